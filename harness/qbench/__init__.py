@@ -1,0 +1,35 @@
+"""Benchmark variational quantum algorithms.
+
+Names load on first use, so that the command line starts quickly.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from qbench.api import load as load
+    from qbench.api import objective as objective
+    from qbench.api import plan as plan
+    from qbench.api import run as run
+    from qbench.errors import InputError as InputError
+    from qbench.errors import Unsupported as Unsupported
+    from qbench.registry import discover as discover
+    from qbench.registry import hookimpl as hookimpl
+
+_HOMES = {
+    "load": "api",
+    "objective": "api",
+    "plan": "api",
+    "run": "api",
+    "InputError": "errors",
+    "Unsupported": "errors",
+    "discover": "registry",
+    "hookimpl": "registry",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'qbench' has no attribute {name!r}")
+    return getattr(import_module(f"qbench.{_HOMES[name]}"), name)

@@ -1,0 +1,58 @@
+"""qbench from Python."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from qbench.errors import InputError, Unsupported
+from qbench.hashing import digest, stream
+from qbench.interfaces import Context, Objective, Preparation
+from qbench.interfaces.evaluator import Evaluator
+from qbench.interfaces.machine import cores
+from qbench.registry import Registry
+from qbench.results import Results
+from qbench.runner.run import RunOptions, run_plan
+from qbench.suite.load import SuiteSource, load_suite
+from qbench.suite.plan import Plan, generate, make_plan
+
+
+def plan(suite: SuiteSource, *, overrides: Iterable[str] = ()) -> Plan:
+    """Check a suite and expand it into trials, without running any."""
+    registry = Registry()
+    return make_plan(load_suite(suite, registry, overrides), registry)
+
+
+def run(
+    suite: SuiteSource, out: str | Path | None = None, *, overrides: Iterable[str] = (), yes: bool = False
+) -> Results:
+    """Run a suite file, a bundled suite by name, or a dict of the same shape."""
+    registry = Registry()
+    planned = make_plan(load_suite(suite, registry, overrides), registry)
+    return run_plan(planned, registry, RunOptions(None if out is None else Path(out), lambda text: yes))
+
+
+def load(folder: str | Path) -> Results:
+    """Open a run folder."""
+    return Results.open(folder)
+
+
+def objective(problem: Any, ansatz: Any, backend: Any = "statevector", *, seed: int = 0) -> Objective:
+    """The loss that an optimizer sees, with no budget. Each argument is a name, a dict with `use`, or a component."""
+    registry = Registry()
+    problem, ansatz, backend = map(registry.create, ("problem", "ansatz", "backend"), (problem, ansatz, backend))
+    for component in (problem, ansatz, backend):
+        component.check()
+    if backend.paid:
+        raise InputError("a paid backend runs only in a suite, where it has a budget and a journal")
+    instance = next(generate(problem))
+    task = instance.for_seed(stream("split", seed, instance.digest)).task
+    try:
+        ansatz.accept(task)
+        backend.accept_width(ansatz.width(task) or 1)
+        model = ansatz.build(task, Preparation(stream("start", seed, instance.digest, digest(ansatz.identity()))))
+        backend.accept_width(model.circuit.qubits)
+        backend.footprint(model.circuit, model.readout.observables, False)
+    except Unsupported as error:
+        raise InputError(str(error)) from None
+    context = Context(stream("shots", seed, instance.digest), cores())
+    return Objective(model, Evaluator(backend, model.circuit, model.readout.observables, context))

@@ -1,0 +1,26 @@
+"""The one circuit type, cost polynomials and observables."""
+
+from qbench.circuit.angle import Angle, AngleMap, feature, parameter
+from qbench.circuit.arrays import Array, Bits, Indices, bits_of, text_of
+from qbench.circuit.circuit import FIXED_GATES, Circuit, Gate
+from qbench.circuit.measurement import Measurement
+from qbench.circuit.pauli import PauliSum
+from qbench.circuit.polynomial import Polynomial
+
+__all__ = [
+    "FIXED_GATES",
+    "Angle",
+    "AngleMap",
+    "Array",
+    "Bits",
+    "Circuit",
+    "Gate",
+    "Indices",
+    "Measurement",
+    "PauliSum",
+    "Polynomial",
+    "bits_of",
+    "feature",
+    "parameter",
+    "text_of",
+]

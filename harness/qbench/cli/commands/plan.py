@@ -1,0 +1,21 @@
+"""`qbench plan`."""
+
+import typer
+
+from qbench.cli.options import Overrides, PluginFiles, SuiteArgument
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(plan)
+
+
+def plan(suite: SuiteArgument, overrides: Overrides = None, plugins: PluginFiles = None) -> None:
+    """Check a suite and show what it would run; run nothing."""
+    from qbench.cli.console import output
+    from qbench.cli.plan_table import show_plan
+    from qbench.registry import Registry
+    from qbench.suite.load import load_suite
+    from qbench.suite.plan import make_plan
+
+    registry = Registry(plugins or ())
+    show_plan(make_plan(load_suite(suite, registry, overrides or ()), registry), output())

@@ -1,0 +1,23 @@
+"""Content hashes, which name trials and instances and seed their random streams."""
+
+import hashlib
+import json
+
+import numpy as np
+
+
+def digest(*parts: object) -> str:
+    """Hash arrays and JSON values to 16 hex digits that are the same on every machine."""
+    hasher = hashlib.sha256()
+    for part in parts:
+        if isinstance(part, np.ndarray):
+            hasher.update(f"{part.dtype.str}{part.shape}".encode())
+            hasher.update(part.tobytes())
+        else:
+            hasher.update(json.dumps(part, sort_keys=True).encode())
+    return hasher.hexdigest()[:16]
+
+
+def stream(*parts: object) -> np.random.Generator:
+    """A random stream that depends on `parts` alone."""
+    return np.random.default_rng(int(digest(*parts), 16))

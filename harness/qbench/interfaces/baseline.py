@@ -1,0 +1,38 @@
+"""A baseline solves a task classically."""
+
+from abc import abstractmethod
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
+
+import numpy as np
+
+from qbench.errors import Unsupported
+from qbench.interfaces.component import Component
+from qbench.interfaces.problem import Task
+
+
+@dataclass
+class Answer:
+    """`solution` is what the task asks for: bit strings of shape (S, n) for a cost. `scalars` go into the row."""
+
+    solution: Any
+    scalars: dict[str, Any] = field(default_factory=dict)
+
+
+class Solver(Component):
+    """What ansatze and baselines share: each takes some kinds of task."""
+
+    takes: ClassVar[type[Task]] = Task
+
+    def accept(self, task: Any) -> None:
+        """Raise Unsupported if this cannot work on the task (the trial is skipped), or InputError to stop the run."""
+        if not isinstance(task, self.takes):
+            raise Unsupported(f"{self.name} needs {self.takes.noun}, not {task.noun}")
+
+
+class Baseline(Solver):
+    kind: ClassVar[str] = "baseline"
+
+    @abstractmethod
+    def solve(self, task: Any, rng: np.random.Generator) -> Answer:
+        """Solve a task that `accept` has passed, with `rng` as the only source of randomness."""

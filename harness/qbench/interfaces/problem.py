@@ -1,0 +1,77 @@
+"""A problem gives instances; an instance shows solvers a task and scores what they return."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+
+from qbench.circuit import Array
+from qbench.errors import Unsupported
+from qbench.interfaces.component import Component
+
+if TYPE_CHECKING:
+    from qbench.interfaces.baseline import Answer
+    from qbench.interfaces.trained import Trained
+
+
+class Task:
+    """All that a solver may see of an instance: never the optimum or the test set."""
+
+    noun: ClassVar[str] = "a task"
+
+
+@dataclass
+class Score:
+    """Fields for the trial's row, as JSON data, and named arrays to store beside it."""
+
+    scalars: dict[str, Any]
+    arrays: dict[str, Array] = field(default_factory=dict)
+
+
+class Instance(ABC):
+    name: str
+    task: Task
+
+    @property
+    @abstractmethod
+    def digest(self) -> str:
+        """A hash of the content, the same for every seed."""
+
+    def for_seed(self, rng: np.random.Generator) -> Instance:
+        """The instance as one seed sees it, such as with that seed's data split. All methods get the same."""
+        return self
+
+    def for_tuning(self) -> Instance:
+        """Of a `for_seed` instance: one that scores on validation data. Unsupported if there is nothing to hold out."""
+        raise Unsupported(f"{self.name} has no data to hold out")
+
+    def reference(self) -> dict[str, Any]:
+        """JSON data that scoring needs, such as the optimum. Found once an instance, off every clock."""
+        return {}
+
+    def describe(self) -> dict[str, Any]:
+        """JSON data for analyzers, stored once an instance, such as the variables' names."""
+        return {}
+
+    @abstractmethod
+    def score(self, trained: Trained, reference: Mapping[str, Any]) -> Score:
+        """Score a trained circuit by a fresh evaluation."""
+
+    @abstractmethod
+    def score_answer(self, answer: Answer, reference: Mapping[str, Any]) -> Score:
+        """Score what a baseline returned."""
+
+
+class Problem(Component):
+    kind: ClassVar[str] = "problem"
+
+    # Options that do not change which instances are drawn.
+    not_drawn_from: ClassVar[frozenset[str]] = frozenset({"instances", "optimum"})
+
+    @abstractmethod
+    def generate(self, rng: np.random.Generator) -> Iterable[Instance]:
+        """The instances. `rng` depends on the options alone; draw in order, so that a larger count keeps the first."""

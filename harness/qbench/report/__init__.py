@@ -1,0 +1,1 @@
+"""Showing what analyzers find, in the terminal and as a page."""

@@ -1,0 +1,1 @@
+"""Running trials: the budgeted objective, one trial, and whole runs."""

@@ -1,0 +1,1 @@
+"""Read a suite, validate it, and expand it into trials."""

@@ -1,0 +1,124 @@
+"""From a file or a dict to a validated suite."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from qbench.errors import InputError, unknown
+from qbench.interfaces import Component
+from qbench.interfaces.component import plain
+from qbench.registry import KINDS, Registry, explain
+from qbench.results.thresholds import Gate
+from qbench.suite.overrides import apply_overrides
+from qbench.suite.read import locate, read_toml
+from qbench.suite.schema import MAX_TRIALS, Budget, Entry, Group, Suite
+from qbench.suite.sweeps import expand_entry
+
+SuiteSource = str | Path | Mapping[str, Any]
+
+_AXES = ("problem", "ansatz", "optimizer", "backend")
+_M = TypeVar("_M", bound=BaseModel)
+
+
+class _Settings(BaseModel):
+    model_config = ConfigDict(strict=True, allow_inf_nan=False)
+
+    name: str
+    description: str = ""
+    timeout: float | None = Field(None, gt=0)
+
+
+def load_suite(source: SuiteSource, registry: Registry, overrides: Iterable[str] = ()) -> Suite:
+    if isinstance(source, Mapping):
+        data, path = plain(source), Path("suite")
+    else:
+        path = locate(source)
+        data = read_toml(path)
+    try:
+        _normalise(data, [*_Settings.model_fields, "seeds", "budget", "gate", "group", *KINDS], "")
+        for number, group in enumerate(data.get("group", []), 1):
+            _normalise(group, [*_AXES, "budget"], f"[[group]] {number}: ")
+        apply_overrides(data, overrides, registry)
+        return _build(data, path, registry)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def _normalise(scope: Any, keys: list[str], where: str) -> None:
+    """Check the keys, and make each kind a list of tables or instances."""
+    if not isinstance(scope, dict):
+        raise InputError(f"{where}expected a table, got {scope!r:.80}")
+    for key, value in scope.items():
+        if key not in keys:
+            raise InputError(where + unknown("key", key, keys))
+        if key in KINDS or key == "group":
+            items = value if isinstance(value, list) else [value]
+            scope[key] = [{"use": item} if isinstance(item, str) else item for item in items]
+            if not all(isinstance(item, dict | Component) for item in scope[key]):
+                raise InputError(f"{where}{key} should be tables that each start with [[{key}]], got {value!r:.80}")
+
+
+def _build(data: dict[str, Any], path: Path, registry: Registry) -> Suite:
+    folder = path.parent.absolute()
+
+    def entries(scope: Mapping[str, Any], kind: str, group: int = 0) -> list[Entry]:
+        tables = enumerate(scope.get(kind, []))
+        return [entry for k, table in tables for entry in expand_entry(kind, table, (group, k), registry, folder)]
+
+    settings = _validated(_Settings, {"name": path.stem} | data, "")
+    budget = _validated(Budget, data.get("budget", {}), "[budget]: ")
+    top = {kind: entries(data, kind) for kind in _AXES}
+    groups = []
+    for number, table in enumerate(data.get("group") or [{}], 1):
+        problems, ansatze, optimizers, backends = (entries(table, k, number) if k in table else top[k] for k in _AXES)
+        where = f"[[group]] {number}: " if "group" in data else ""
+        if not problems:
+            raise InputError(f"{where}there is no [[problem]]")
+        if not ansatze and not data.get("baseline"):
+            raise InputError(f"{where}there is no [[ansatz]] and no [[baseline]], so nothing to run")
+        own_budget = _validated(Budget, table["budget"], f"{where}budget: ") if "budget" in table else budget
+        backends = backends or entries({"backend": [{"use": "statevector"}]}, "backend")
+        groups.append(Group(problems, ansatze, optimizers, backends, own_budget))
+    return Suite(
+        name=settings.name,
+        source=str(path),
+        description=settings.description,
+        seeds=_seeds(data.get("seeds", 1)),
+        groups=groups,
+        baselines=entries(data, "baseline"),
+        analyzers=[entry.component for entry in entries(data, "analyzer")],
+        gate=_validated(Gate, data.get("gate", {}), "[gate]: "),
+        timeout=settings.timeout,
+        data=_as_json(data),
+    )
+
+
+def _validated(model: type[_M], table: Any, where: str) -> _M:
+    if not isinstance(table, dict):
+        raise InputError(f"{where}expected one table, got {table!r:.80}")
+    try:
+        return model.model_validate(table)
+    except ValidationError as error:
+        raise InputError(where + explain(error, model.model_fields)) from None
+
+
+def _seeds(value: Any) -> list[int]:
+    if type(value) is int and 1 <= value <= MAX_TRIALS:
+        return list(range(value))
+    if isinstance(value, list) and value and all(type(seed) is int and seed >= 0 for seed in value):
+        if len(set(value)) < len(value):
+            raise InputError(f"seeds must differ, got {value!r:.80}")
+        return value
+    raise InputError(f"seeds should be a count from 1 to {MAX_TRIALS:,} or a list of whole numbers, got {value!r:.80}")
+
+
+def _as_json(value: Any) -> Any:
+    if isinstance(value, Component):
+        return {"use": value.name} | ({} if value.label is None else {"label": value.label}) | value.written()
+    if isinstance(value, dict):
+        return {key: _as_json(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_as_json(item) for item in value]
+    return value if isinstance(value, str | int | float | None) else str(value)

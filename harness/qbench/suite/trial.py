@@ -1,0 +1,56 @@
+"""One trial: what it runs, its name, and its random streams."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from qbench.hashing import stream
+from qbench.interfaces import Instance
+from qbench.suite.schema import Budget, Entry
+
+
+@dataclass(frozen=True, slots=True)
+class Trial:
+    """Either `baseline` is set, or all of `ansatz`, `optimizer` and `backend`."""
+
+    id: str
+    problem: Entry
+    instance: Instance
+    seed: int
+    budget: Budget
+    ansatz: Entry | None = None
+    optimizer: Entry | None = None
+    backend: Entry | None = None
+    baseline: Entry | None = None
+    skip: str | None = None
+    """Why the combination cannot work."""
+
+    @property
+    def entries(self) -> list[Entry]:
+        return [entry for entry in (self.problem, self.ansatz, self.optimizer, self.backend, self.baseline) if entry]
+
+    @property
+    def paid(self) -> bool:
+        backend = self.backend.component if self.backend and not self.skip else None
+        return backend is not None and (backend.paid or (backend.score is not None and backend.score.paid))
+
+    def stream(self, purpose: str, *axes: Entry | None) -> np.random.Generator:
+        """Depends on the seed, the instance and only those axes."""
+        return stream(purpose, self.seed, self.instance.digest, *(axis.digest for axis in axes if axis))
+
+    def columns(self) -> dict[str, Any]:
+        """The fields of its row that are known before it runs."""
+        row: dict[str, Any] = {
+            "trial": self.id,
+            "instance": self.instance.digest,
+            "instance_name": self.instance.name,
+            "seed": self.seed,
+        }
+        for entry in self.entries:
+            row |= entry.columns
+        if not self.baseline:
+            row |= {f"budget.{key}": value for key, value in vars(self.budget).items() if value is not None}
+        return row
