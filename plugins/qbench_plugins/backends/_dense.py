@@ -1,0 +1,29 @@
+"""What the simulators that hold a whole state vector share."""
+
+from collections.abc import Sequence
+from typing import ClassVar
+
+import numpy as np
+
+from qbench.circuit import Array, Bits, Circuit, PauliSum, bits_of
+from qbench.interfaces import Backend, Footprint
+
+_REMEDY = "Shallow circuits on sparse problems run at any width on the backend `lightcone`."
+
+
+class DenseBackend(Backend):
+    bytes_an_amplitude: ClassVar[int]
+    """At the peak, with costs and the probabilities that scoring needs."""
+
+    def accept_width(self, qubits: int) -> None:
+        self.require_memory(self.bytes_an_amplitude << qubits, f"a circuit of {qubits} qubits", _REMEDY)
+
+    def footprint(self, circuit: Circuit, observables: Sequence[PauliSum], gradient: bool) -> Footprint:
+        return Footprint(self.bytes_an_amplitude << circuit.qubits)
+
+
+def draw_bits(probabilities: Array, shots: int, rng: np.random.Generator) -> Bits:
+    """Shots from one distribution, in the order drawn. It is renormalised, and overwritten."""
+    cumulative = np.cumsum(probabilities, out=probabilities)
+    states = np.searchsorted(cumulative, rng.random(shots) * cumulative[-1], side="right")
+    return bits_of(states, len(cumulative).bit_length() - 1)

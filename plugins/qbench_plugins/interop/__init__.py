@@ -1,0 +1,1 @@
+"""To and from other libraries. Each module imports its own SDK."""
