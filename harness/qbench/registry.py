@@ -3,9 +3,13 @@
 from __future__ import annotations
 
 import inspect
+import logging
 import pkgutil
 import sys
-from collections.abc import Iterable, Mapping
+import sysconfig
+import traceback
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from importlib import import_module
 from importlib.metadata import entry_points
 from pathlib import Path
@@ -16,6 +20,7 @@ from pydantic import ValidationError
 
 from qbench.errors import InputError, unknown
 from qbench.interfaces import Analyzer, Ansatz, Backend, Baseline, Component, Optimizer, Problem
+from qbench.plugin_files import PluginFile
 
 if TYPE_CHECKING:
     from qbench.results import Results
@@ -29,6 +34,8 @@ KINDS: dict[str, type[Component]] = {
 PLURALS = {kind: "ansatze" if kind == "ansatz" else kind + "s" for kind in KINDS}
 
 _C = TypeVar("_C")
+_NOT_THE_AUTHORS = ("<", f"{Path(__file__).parent}/", sysconfig.get_path("stdlib"), sysconfig.get_path("purelib"))
+_log = logging.getLogger("qbench")
 
 
 class Hooks:
@@ -70,32 +77,74 @@ def discover(module_name: str, base: type[_C]) -> list[type[_C]]:
     children = [child.name for child in pkgutil.iter_modules(getattr(root, "__path__", []))]
     modules = [root, *(import_module(f"{module_name}.{child}") for child in children if not child.startswith("_"))]
     classes = (cls for module in modules for _, cls in inspect.getmembers(module, inspect.isclass))
-    own = (cls for cls in classes if f"{cls.__module__}.".startswith(f"{module_name}."))
-    return list(dict.fromkeys(cls for cls in own if issubclass(cls, base) and "name" in vars(cls)))
+    own = [cls for cls in classes if f"{cls.__module__}.".startswith(f"{module_name}.") and issubclass(cls, base)]
+    for cls in own:
+        if issubclass(cls, Component) and "name" in cls.model_fields:
+            raise InputError(f'{cls.__qualname__} annotates `name`, which makes it an option; write name = "..."')
+    return list(dict.fromkeys(cls for cls in own if "name" in vars(cls)))
 
 
 class Registry:
-    """The components of the installed plugins, and of single plugin `files`."""
+    """The components of the installed plugins, and of single plugin `files`.
+
+    A plugin without a registration hook offers every component class that it defines with a `name`.
+    """
 
     def __init__(self, files: Iterable[str | Path] = ()) -> None:
-        self.files = [Path(file).absolute() for file in files]
+        self.files = list(dict.fromkeys(Path(file).resolve() for file in files))
         self.manager = pluggy.PluginManager("qbench")
         self.manager.add_hookspecs(Hooks)
-        for entry in entry_points(group="qbench"):
-            self.manager.register(entry.load(), entry.value)
+        self.broken: dict[str, str] = {}
+        """What went wrong, by plugin."""
+        self.origins: dict[type[Component], str] = {}
+        """The plugin that each class found so far came from."""
         self._classes: dict[str, dict[str, type[Component]]] = {}
+        self._plugins: dict[str, Any] = {}
+        for entry in entry_points(group="qbench"):
+            self._load(f"{entry.value} ({entry.dist.name})" if entry.dist else entry.value, entry.load)
+        for path in self.files:
+            self._load(str(path), PluginFile.read(path).load)
 
     def classes(self, kind: str) -> dict[str, type[Component]]:
         if kind not in self._classes:
-            found = getattr(self.manager.hook, f"qbench_{PLURALS[kind]}")()
-            self._classes[kind] = {cls.name: cls for classes in found for cls in classes}
+            found: dict[str, type[Component]] = {}
+            for origin, plugin in self._plugins.items():
+                for cls in self._offered(origin, plugin, kind):
+                    first = found.setdefault(cls.name, cls)
+                    self.origins.setdefault(cls, origin)
+                    if first is not cls:
+                        raise InputError(
+                            f"two {PLURALS[kind]} are named {cls.name!r}: {first.__qualname__} in "
+                            f"{self.origins[first]} and {cls.__qualname__} in {origin}; rename or remove one"
+                        )
+            self._classes[kind] = found
         return self._classes[kind]
 
     def find(self, kind: str, name: object) -> type[Component]:
         classes = self.classes(kind)
         if not isinstance(name, str) or name not in classes:
-            raise InputError(unknown(kind, name, classes))
+            raise InputError(unknown(kind, name, classes) + self._broken_hint())
+        if missing := sorted(classes[name].__abstractmethods__):
+            raise InputError(
+                f"{classes[name].__qualname__} in {self.origins[classes[name]]} must define {missing[0]}()"
+            )
         return classes[name]
+
+    def named(self, name: str) -> list[type[Component]]:
+        """The components of any kind with that name; `KIND:NAME` picks one kind."""
+        kind, _, rest = name.partition(":")
+        if kind in KINDS and rest:
+            return [self.find(kind, rest)]
+        everything = [cls for kind in KINDS for cls in self.classes(kind).values()]
+        if found := [cls for cls in everything if cls.name == name]:
+            return found
+        raise InputError(unknown("component", name, {cls.name for cls in everything}) + self._broken_hint())
+
+    def notify(self, hook: str, **arguments: Any) -> None:
+        """Call an observer hook. An observer that raises is reported, and stops neither the run nor the others."""
+        for observer in getattr(self.manager.hook, hook).get_hookimpls():
+            with self._reporting(observer.plugin_name, f"failed in {hook}"):
+                observer.function(*(arguments[name] for name in observer.argnames))
 
     def create(self, kind: str, spec: Any, folder: Path | None = None) -> Any:
         """A component from a name, a table with `use`, or an instance. Files are relative to `folder`."""
@@ -116,6 +165,59 @@ class Registry:
         if "use" not in spec:
             raise InputError(f"`use` is missing; it names the {kind}: one of {', '.join(sorted(self.classes(kind)))}")
         return self.find(kind, spec["use"]), {key: value for key, value in spec.items() if key != "use"}
+
+    def _load(self, origin: str, load: Callable[[], Any]) -> None:
+        with self._reporting(origin, "failed to load"):
+            plugin = load()
+            if not self.manager.is_registered(plugin):
+                try:
+                    self.manager.register(plugin, origin)
+                    for hook in self.manager.get_hookcallers(plugin) or ():
+                        if not hook.has_spec():
+                            raise InputError(unknown("hook", hook.name, (h for h in vars(Hooks) if h[0] != "_")))
+                except Exception:
+                    self.manager.unregister(name=origin)
+                    raise
+                self._plugins[origin] = plugin
+
+    def _offered(self, origin: str, plugin: Any, kind: str) -> list[type[Component]]:
+        with self._reporting(origin, "failed to load"):
+            hooks = {hook.name for hook in self.manager.get_hookcallers(plugin) or ()}
+            if hooks & {f"qbench_{plural}" for plural in PLURALS.values()}:
+                hook = getattr(self.manager.hook, f"qbench_{PLURALS[kind]}")
+                offered = [c for each in hook.get_hookimpls() if each.plugin is plugin for c in each.function() or ()]
+            elif inspect.ismodule(plugin):
+                offered = discover(plugin.__name__, KINDS[kind])
+                if not offered and not hooks and not discover(plugin.__name__, Component):
+                    raise InputError('it has no hook, and no component class with a name, as in name = "mine"')
+            else:
+                offered = [plugin] if inspect.isclass(plugin) and issubclass(plugin, KINDS[kind]) else []
+            for cls in offered:
+                if not (inspect.isclass(cls) and issubclass(cls, KINDS[kind]) and hasattr(cls, "name")):
+                    raise InputError(f"{cls!r} is not a subclass of {KINDS[kind].__name__} with a name")
+            return offered
+        return []
+
+    @contextmanager
+    def _reporting(self, origin: str, what: str) -> Iterator[None]:
+        try:
+            yield
+        except (Exception, SystemExit) as error:
+            if origin not in self.broken:
+                self.broken[origin] = describe_error(error)
+                _log.warning("warning: plugin %s %s: %s", origin, what, self.broken[origin])
+
+    def _broken_hint(self) -> str:
+        return f" (it may be in a plugin that failed to load: {', '.join(self.broken)})" if self.broken else ""
+
+
+def describe_error(error: BaseException) -> str:
+    """One line on an exception, with the place in the author's own code that it last passed."""
+    if isinstance(error, InputError):
+        return str(error)
+    frames = [f for f in traceback.extract_tb(error.__traceback__) if not f.filename.startswith(_NOT_THE_AUTHORS)]
+    place = f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})" if frames else ""
+    return f"{type(error).__name__}: {error}{place}"
 
 
 def explain(error: ValidationError, valid: Iterable[str]) -> str:
