@@ -1,19 +1,20 @@
 """Derivative-free optimizers from NLopt, whose steps cost microseconds where SciPy's cost half a millisecond."""
 
+import math
 from contextlib import suppress
 from importlib import import_module
+from typing import ClassVar
 
 import numpy as np
 from pydantic import Field
 
 from qbench.circuit import Array
-from qbench.interfaces import Objective, Optimizer
+from qbench.interfaces import Objective
+from qbench_plugins.optimizers._bounded import Converging
 
 
-class Cobyla(Optimizer):
-    """COBYLA: linear models in a trust region (NLopt)."""
-
-    name = "cobyla"
+class _Nlopt(Converging):
+    algorithm: ClassVar[str]
 
     step: float = Field(0.25, gt=0)
     """The first step, in radians."""
@@ -26,11 +27,34 @@ class Cobyla(Optimizer):
     def minimize(self, objective: Objective, start: Array, rng: np.random.Generator) -> Array:
         import nlopt
 
-        solver = nlopt.opt(nlopt.LN_COBYLA, objective.size)
-        solver.set_min_objective(lambda theta, _: objective(theta))
+        best, best_loss = start, math.inf
+
+        def loss_at(theta: Array, _: Array) -> float:
+            nonlocal best, best_loss
+            loss = objective(theta)
+            if loss < best_loss:
+                best, best_loss = theta.copy(), loss
+            return loss
+
+        solver = nlopt.opt(getattr(nlopt, self.algorithm), objective.size)
+        solver.set_min_objective(loss_at)
         solver.set_initial_step(self.step)
         solver.set_xtol_abs(self.tolerance)
-        solver.set_maxeval(0 if objective.limited else 500 * objective.size)
-        with suppress(nlopt.RoundoffLimited):
-            return np.asarray(solver.optimize(start))
-        return start
+        solver.set_maxeval(self.call_limit(objective))
+        with suppress(nlopt.RoundoffLimited):  # an ordinary end, at which NLopt keeps its point to itself
+            solver.optimize(start)
+        return best
+
+
+class Cobyla(_Nlopt):
+    """COBYLA: linear models in a trust region (NLopt)."""
+
+    name = "cobyla"
+    algorithm = "LN_COBYLA"
+
+
+class Bobyqa(_Nlopt):
+    """BOBYQA: quadratic models in a trust region (NLopt)."""
+
+    name = "bobyqa"
+    algorithm = "LN_BOBYQA"
