@@ -46,3 +46,7 @@ def find_reference(task: CostTask, given: float | None) -> dict[str, float | boo
         return {"optimum": given, "optimum_proven": False, "random_value": task.objective.constant}
     found = enumerate_all(task)
     return {"optimum": found.optimum, "optimum_proven": True, "random_value": found.mean}
+
+
+def check_given(task: CostTask, given: float) -> None:
+    """Raise InputError if a quick enumeration contradicts the user's optimum."""

@@ -1,44 +1,179 @@
 """The options that every problem on a graph has."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import replace
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from qbench.circuit import Array, Indices
-from qbench.interfaces import Problem
+from qbench.interfaces import InputFile
+from qbench.optimisation import CostProblem
+from qbench_plugins.problems import _generators
+from qbench_plugins.problems._graph import MAX_NODES, Graph, Repeats, check_size, simple_graph
+from qbench_plugins.problems._labels import counted, label_of, numbered, numbers_from
+
+Family = Literal[
+    "regular", "random", "cycle", "complete", "grid", "heavy-hex", "florentine", "karate", "les-miserables", "petersen"
+]
+GraphFormat = Literal["edges", "gset", "biqmac", "mqlib", "qedc", "dimacs", "mtx", "gml", "graphml", "graph6"]
+Weights = Literal["unit", "uniform", "normal", "signs", "integers"]
 
 
-@dataclass(frozen=True)
-class Graph:
-    name: str
-    labels: list[str]
-    edges: Indices
-    weights: Array
+class GraphProblem(CostProblem):
+    not_drawn_from = CostProblem.not_drawn_from | {"weights"}
 
-
-class GraphProblem(Problem):
     edges: list[list[int | float | str]] | None = None
-    graph: Literal["regular", "cycle", "complete", "florentine"] | None = None
-    nodes: int | None = Field(None, ge=1)
-    degree: int = 3
+    """Each is [node, node] or [node, node, weight]. Nodes may be numbers or names."""
+    graph: Family | None = None
+    """A family of graphs with `nodes` nodes, or a well-known graph (without its weights)."""
+    file: InputFile | None = None
+    """A graph file, a folder or a glob; each graph is an instance."""
+    format: GraphFormat | None = None
+    """The layout of `file`, where its content does not settle it."""
+    nodes: Annotated[int, Field(ge=1, le=MAX_NODES)] | list[int | str] | None = None
+    """The number of nodes. Beside `edges` it keeps isolated nodes, and may list every label instead."""
+    degree: int = Field(3, ge=0)
+    """Of a `regular` graph; if given for a `random` one, its mean degree."""
+    probability: float = Field(0.5, ge=0, le=1)
+    """The chance of each edge of a `random` graph."""
+    rows: int | None = Field(None, ge=1)
+    """Of a `grid`; left out, it is nearly square."""
+    weights: Weights | None = None
+    """New weights: all 1, uniform on (0, 1], standard normal, 1 or -1, or whole numbers from 1 to 10."""
+    repeats: Repeats = "once"
+    """An edge that is listed again, either way round, counts once and must agree; or its weights add up."""
     instances: int = Field(1, ge=1)
+    """How many to draw, where the graph or its weights are random."""
+
+    @field_validator("edges")
+    @classmethod
+    def _check_edges(cls, edges: list[list[Any]] | None) -> list[list[Any]] | None:
+        for number, edge in enumerate(edges or [], 1):
+            if len(edge) != 2 and (len(edge) != 3 or isinstance(edge[2], str)):
+                raise ValueError(f"edge {number} should be [node, node] or [node, node, weight], got {edge!r:.80}")
+        return edges
+
+    @field_validator("nodes")
+    @classmethod
+    def _check_labels(cls, nodes: Any, info: ValidationInfo) -> Any:
+        """A list is labels only if it holds those of the edges; any other is then a sweep of counts."""
+        if isinstance(nodes, list):
+            if info.data.get("edges") is None:
+                raise ValueError(f"should be a count from 1 to {MAX_NODES:,}, got {nodes!r:.80}")
+            if missing := set(_ends(info.data["edges"])).difference(map(label_of, nodes)):
+                raise ValueError(f"a list of labels must hold every node of edges, and lacks {min(missing)!r}")
+        return nodes
+
+    @model_validator(mode="after")
+    def _check_source(self) -> Self:
+        sources = [key for key in ("edges", "graph", "file") if getattr(self, key) is not None]
+        if len(sources) != 1:
+            hint = " (edges = [] for a graph without any)" if self.nodes and not sources else ""
+            raise ValueError(f"give one of edges, graph and file{hint}, got {' and '.join(sources) or 'none'}")
+        if self.format and not self.file:
+            raise ValueError("format describes a file, and there is none")
+        if not self.graph and (idle := self.model_fields_set & {"degree", "probability", "rows"}):
+            raise ValueError(f"{min(idle)} shapes a generated graph, so it does not go with {sources[0]}")
+        if self.nodes is not None and (self.file or self.graph in _generators.NAMED):
+            raise ValueError(f"{self.graph or 'a file'} has its own nodes; leave out nodes")
+        if self.graph and self.graph not in _generators.NAMED:
+            self._check_family()
+        return self
+
+    def _check_family(self) -> None:
+        nodes = self.nodes
+        if not isinstance(nodes, int):
+            raise ValueError(f"graph = {self.graph!r} needs nodes, the number of nodes")
+        if self.graph == "regular" and (self.degree >= nodes or nodes * self.degree % 2):
+            raise ValueError(
+                f"no regular graph has {nodes} nodes of degree {self.degree}: "
+                "degree must be less than nodes, and one of them even"
+            )
+        if self.graph == "random" and {"degree", "probability"} <= self.model_fields_set:
+            raise ValueError("a random graph takes degree or probability, not both")
+        if self.graph == "random" and "degree" in self.model_fields_set and self.degree >= nodes:
+            raise ValueError(f"degree must be less than nodes, got {self.degree} and {nodes}")
+        degrees = {"regular": self.degree, "complete": nodes - 1, "random": self._edge_chance(nodes) * (nodes - 1)}
+        check_size(nodes, nodes * degrees.get(self.graph or "", 4) / 2)
 
     def graphs(self, rng: np.random.Generator) -> Iterator[Graph]:
-        import networkx as nx
+        """Weights have a stream of their own, so the same graphs are drawn with any `weights`."""
+        graph_rng, weight_rng = rng.spawn(2)
+        random_graph = self.graph in ("regular", "random")
+        count = self.instances if random_graph or self.weights not in (None, "unit") else 1
+        for graph in self._sources(graph_rng):
+            for k in range(count):
+                drawn = self._generated(graph_rng) if random_graph and k else graph
+                suffix = f"-{self.weights}" if self.weights else ""
+                suffix += f"-{k}" if random_graph or self.weights not in (None, "unit") else ""
+                drawn = replace(drawn, name=drawn.name + suffix)
+                yield self.reweighted(drawn, weight_rng) if self.weights else drawn
 
-        for k in range(self.instances):
-            if self.edges is not None:
-                g = nx.Graph((e[0], e[1], {"weight": e[2] if len(e) > 2 else 1}) for e in self.edges)
-            elif self.graph == "regular":
-                g = nx.random_regular_graph(self.degree, self.nodes, int(rng.integers(2**32)))
-            elif self.graph == "florentine":
-                g = nx.florentine_families_graph()
-            else:
-                g = getattr(nx, f"{self.graph}_graph")(self.nodes)
-            index = {node: i for i, node in enumerate(sorted(g))}
-            edges = np.array([(index[u], index[v]) for u, v in g.edges], np.int64).reshape(-1, 2)
-            weights = np.array([w for *_, w in g.edges(data="weight", default=1)], float)
-            yield Graph(f"{self.graph or 'edges'}-{len(g)}-{k}", list(map(str, index)), edges, weights)
+    def reweighted(self, graph: Graph, rng: np.random.Generator) -> Graph:
+        return replace(graph, weights=self.draw_weights(len(graph.edges), rng))
+
+    def draw_weights(self, count: int, rng: np.random.Generator) -> Array:
+        match self.weights:
+            case "uniform":
+                return 1 - rng.random(count)
+            case "normal":
+                return rng.standard_normal(count)
+            case "signs":
+                return rng.choice([-1.0, 1.0], count)
+            case "integers":
+                return rng.integers(1, 11, count).astype(float)
+        return np.ones(count)
+
+    def _sources(self, rng: np.random.Generator) -> Iterator[Graph]:
+        if self.file:
+            from qbench_plugins.problems._files.graphs import read_graphs
+
+            yield from read_graphs(self.file, self.format, self.repeats)
+        elif self.edges is not None:
+            yield self._inline(self.edges)
+        elif self.graph in _generators.NAMED:
+            yield _generators.named(self.graph)
+        else:
+            yield self._generated(rng)
+
+    def _inline(self, edges: list[list[Any]]) -> Graph:
+        ends = _ends(edges)
+        kept = counted(self.nodes, ends, "nodes") if isinstance(self.nodes, int) else self.nodes or []
+        labels, places = numbered(ends, map(label_of, kept))
+        weights = np.array([edge[2] if len(edge) == 3 else 1 for edge in edges], float)
+        name = f"edges-{len(labels)}"
+        return simple_graph(name, labels, places.reshape(-1, 2), weights, lambda k: f"edge {k + 1}", self.repeats)
+
+    def _generated(self, rng: np.random.Generator) -> Graph:
+        nodes, name = self.nodes, self.graph
+        assert isinstance(nodes, int)
+        pairs: Indices
+        match self.graph:
+            case "regular":
+                pairs = _generators.regular(nodes, self.degree, rng)
+                return _unweighted(f"{self.degree}-regular-{nodes}", nodes, pairs)
+            case "random":
+                pairs = _generators.random(nodes, self._edge_chance(nodes), rng)
+                return _unweighted(f"random-{nodes}-p{self._edge_chance(nodes):.3g}", nodes, pairs)
+            case "grid":
+                pairs = _generators.grid(nodes, self.rows)
+            case "cycle":
+                pairs = _generators.cycle(nodes)
+            case "complete":
+                pairs = _generators.complete(nodes)
+            case _:
+                pairs = _generators.heavy_hex(nodes)
+        return _unweighted(f"{name}-{nodes}", nodes, pairs)
+
+    def _edge_chance(self, nodes: int) -> float:
+        return self.degree / max(1, nodes - 1) if "degree" in self.model_fields_set else self.probability
+
+
+def _ends(edges: list[list[Any]]) -> list[str]:
+    return [label_of(node) for edge in edges for node in edge[:2]]
+
+
+def _unweighted(name: str, nodes: int, pairs: Indices) -> Graph:
+    return simple_graph(name, numbers_from(0, nodes), pairs, np.ones(len(pairs)), str)

@@ -6,7 +6,8 @@ import numpy as np
 
 from qbench.circuit import Polynomial
 from qbench.optimisation import CostInstance, CostTask
-from qbench_plugins.problems._graph_problem import Graph, GraphProblem
+from qbench_plugins.problems._graph import Graph
+from qbench_plugins.problems._graph_problem import GraphProblem
 
 
 class MaxCut(GraphProblem):
@@ -14,7 +15,7 @@ class MaxCut(GraphProblem):
 
     name = "maxcut"
 
-    def generate(self, rng: np.random.Generator) -> Iterator[CostInstance]:
+    def cost_instances(self, rng: np.random.Generator) -> Iterator[CostInstance]:
         for graph in self.graphs(rng):
             yield CostInstance(graph.name, cut_task(graph), bool((graph.weights >= 0).all()))
 
