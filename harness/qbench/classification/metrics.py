@@ -1,0 +1,38 @@
+"""How good a classifier's scores are."""
+
+import numpy as np
+
+from qbench.circuit import Array, Indices
+
+NAMES = ("accuracy", "balanced_accuracy", "f1", "roc_auc")
+
+
+def confusion(labels: Indices, scores: Array) -> Array:
+    """Counts by true class (rows) and predicted class (columns), from scores of shape (N, classes)."""
+    classes = scores.shape[1]
+    return np.bincount(labels * classes + scores.argmax(axis=1), minlength=classes**2).reshape(classes, classes)
+
+
+def accuracy(labels: Indices, scores: Array) -> float:
+    return float(np.mean(scores.argmax(axis=1) == labels))
+
+
+def quality(labels: Indices, scores: Array) -> dict[str, float | None]:
+    """Accuracy, and three means over classes: of recall, of F1, and of the ROC area against the other classes."""
+    counts = confusion(labels, scores)
+    hits, true, predicted = np.diag(counts), counts.sum(axis=1), counts.sum(axis=0)
+    present, seen = true > 0, true + predicted > 0
+    areas = [_roc_area(scores[:, k], labels == k) for k in np.flatnonzero(present & (true < len(labels)))]
+    return {
+        "accuracy": accuracy(labels, scores),
+        "balanced_accuracy": float(np.mean(hits[present] / true[present])),
+        "f1": float(np.mean(2 * hits[seen] / (true + predicted)[seen])),
+        "roc_auc": float(np.mean(areas)) if areas else None,
+    }
+
+
+def _roc_area(scores: Array, positive: Array) -> float:
+    """The chance that a positive row outscores a negative one; a tie counts half."""
+    others, own = np.sort(scores[~positive]), scores[positive]
+    beaten = np.searchsorted(others, own, "left") + np.searchsorted(others, own, "right")
+    return float(beaten.mean() / (2 * len(others)))

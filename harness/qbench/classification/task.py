@@ -1,0 +1,50 @@
+"""What a solver sees of a classification problem: the training rows."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+from qbench.circuit import Array, Indices
+from qbench.classification.dataset import Dataset
+from qbench.classification.preprocessing import Preprocessing, Reduction, Scaling
+from qbench.interfaces import Task
+
+
+@dataclass(frozen=True, eq=False)
+class LabelledTask(Task):
+    noun: ClassVar[str] = "labelled data"
+
+    data: Dataset
+    """The training rows as the user gave them."""
+    reduction: Reduction
+    preprocessing: Preprocessing
+    features: Array
+    """The training rows after `preprocessing`, not yet scaled: shape (R, F)."""
+
+    @classmethod
+    def fit(cls, data: Dataset, reduction: Reduction) -> LabelledTask:
+        preprocessing = Preprocessing.fit(data, reduction)
+        return cls(data, reduction, preprocessing, preprocessing(data.inputs))
+
+    @property
+    def labels(self) -> Indices:
+        """Each training row's class, from 0."""
+        return self.data.labels
+
+    @property
+    def classes(self) -> int:
+        return len(self.data.classes)
+
+    @property
+    def reduced(self) -> bool:
+        """Whether the features are fewer than, or a mixture of, the original columns."""
+        return self.preprocessing.weights is not None
+
+    def original(self) -> Array:
+        """The training rows with every original column, and categories as 0/1 columns."""
+        return self.preprocessing.unreduced()(self.data.inputs)
+
+    def scaled(self, default: Scaling) -> Preprocessing:
+        """`preprocessing`, then the scaling that the problem asks for, or else `default`."""
+        return self.preprocessing.scaled(self.reduction.scaling or default, self.data.inputs, self.features)
