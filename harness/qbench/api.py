@@ -45,14 +45,14 @@ def objective(problem: Any, ansatz: Any, backend: Any = "statevector", *, seed: 
     if backend.paid:
         raise InputError("a paid backend runs only in a suite, where it has a budget and a journal")
     instance = next(generate(problem))
-    task = instance.for_seed(stream("split", seed, instance.digest)).task
+    task = instance.for_seed(stream("split", seed, instance.stream_key)).task
     try:
         ansatz.accept(task)
         backend.accept_width(ansatz.width(task) or 1)
-        model = ansatz.build(task, Preparation(stream("start", seed, instance.digest, digest(ansatz.identity()))))
+        model = ansatz.build(task, Preparation(stream("start", seed, instance.stream_key, digest(ansatz.identity()))))
         backend.accept_width(model.circuit.qubits)
         backend.footprint(model.circuit, model.readout.observables, False)
     except Unsupported as error:
         raise InputError(str(error)) from None
-    context = Context(stream("shots", seed, instance.digest), cores())
+    context = Context(stream("shots", seed, instance.stream_key), cores())
     return Objective(model, Evaluator(backend, model.circuit, model.readout.observables, context))

@@ -12,11 +12,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from qbench.circuit.arrays import Array, Bits, Indices
+from qbench.circuit.parity import parity_sums
 from qbench.hashing import digest
 
 Terms = Mapping[tuple[int, ...], float] | Iterable[tuple[Sequence[int], float]]
 
-_TABLE_BITS = 11  # `blocks` tabulates this many low variables
 _BLOCK = 1 << 17  # values in one step: about a megabyte, so work stays in cache
 
 
@@ -131,39 +131,12 @@ class Polynomial:
         return total.reshape(np.shape(bits)[:-1])
 
     def blocks(self, variables: int | None = None) -> Iterator[tuple[int, Array]]:
-        """The values of all strings in order, as (first state, values), in small pieces of equal length.
-
-        With `variables`, only that many are enumerated and the later ones stay 0.
-        """
-        variables = self.size if variables is None else variables
-        low = min(variables, _TABLE_BITS)
-        states, low_masks = np.arange(1 << low), self.masks & (1 << low) - 1
-        spanning = (self.masks & (1 << variables) - 1) >> low != 0
-        table = np.full(len(states), self.constant)
-        for part in np.array_split(np.flatnonzero(~spanning), 1 + len(self.masks) // 256):
-            table += np.einsum("t,ts->s", self.coefficients[part], _signs(low_masks[part], states))
-        if variables == low:
-            yield 0, table
-            return
-        # Terms with the same low part share one row of signs, so a block is one thin matrix product.
-        shared, row = np.unique(low_masks[spanning], return_inverse=True)
-        low_signs, high_masks = _signs(shared, states), self.masks[spanning] >> low
-        weights = np.zeros((len(row), len(shared)))
-        weights[np.arange(len(row)), row] = self.coefficients[spanning]
-        count = 1 << variables - low
-        for first in range(0, count, _BLOCK >> low):
-            high = np.arange(first, min(count, first + (_BLOCK >> low)))
-            block = _signs(high, high_masks) @ weights @ low_signs
-            block += table
-            yield first << low, block.ravel()
+        """The values of all strings of `size` (or of `variables`) bits, as `parity_sums` gives them."""
+        return parity_sums(self.masks, self.coefficients, self.size if variables is None else variables, self.constant)
 
     def diagonal(self) -> Array:
         """The values of all 2^size strings."""
         return np.concatenate([values for _, values in self.blocks()])
-
-
-def _signs(left: Indices, right: Indices) -> Array:
-    return 1.0 - 2.0 * (np.bitwise_count(left[:, None] & right) & 1)
 
 
 def _by_order(terms: Terms, spins: bool) -> list[tuple[ArrayLike, ArrayLike]]:

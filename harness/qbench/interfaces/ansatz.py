@@ -46,6 +46,11 @@ class Model:
     arrays: dict[str, Array] = field(default_factory=dict)
     """Stored with the trial, such as fitted preprocessing."""
 
+    def __post_init__(self) -> None:
+        if self.rows is not None:  # read-only, so that a backend may keep what it derives from them
+            self.rows = np.array(self.rows, float, order="C")
+            self.rows.flags.writeable = False
+
     def draw_start(self, rng: np.random.Generator) -> Array:
         return self.random_start(rng) if self.random_start else rng.uniform(0, 2 * np.pi, self.circuit.parameters)
 

@@ -22,6 +22,10 @@ MAX_SHOTS = 10_000_000
 class Journal(Protocol):
     """One trial's durable notes, which outlive a crash, so that a paid request is never sent twice."""
 
+    @property
+    def rerun(self) -> bool:
+        """Whether the user allows a request that failed or was cancelled to be sent again (`--rerun-paid`)."""
+
     def get(self, key: str) -> Any:
         """The JSON data under `key`, or None."""
 
@@ -129,6 +133,10 @@ class Backend(Component):
     def paid(self) -> bool:
         """Whether running costs money. Such trials need consent, run one at a time and are never repeated unasked."""
         return False
+
+    def job_bound(self, calls: int, circuits: int, shots: int) -> tuple[int, int] | None:
+        """The most hardware jobs and shots that so many calls, circuits and shots take; None if it sends no jobs."""
+        return None
 
     def accept_width(self, qubits: int) -> None:
         """Raise InputError if no circuit this wide can run. Called before the circuit is built."""

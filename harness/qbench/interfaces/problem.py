@@ -41,6 +41,11 @@ class Instance(ABC):
     def digest(self) -> str:
         """A hash of the content, the same for every seed."""
 
+    @property
+    def stream_key(self) -> str:
+        """What random streams hash: only what solvers see, so that test rows cannot change a trained parameter."""
+        return self.digest
+
     def for_seed(self, rng: np.random.Generator) -> Instance:
         """The instance as one seed sees it, such as with that seed's data split. All methods get the same."""
         return self
@@ -55,6 +60,14 @@ class Instance(ABC):
 
     def describe(self) -> dict[str, Any]:
         """JSON data for analyzers, stored once an instance, such as the variables' names."""
+        return {}
+
+    def scored_rows(self) -> int:
+        """The data rows that final scoring runs the circuit on; 1 without data."""
+        return 1
+
+    def timed_scalars(self, row: Mapping[str, Any]) -> dict[str, Any]:
+        """Fields that follow from a finished row's scores and times, such as time to solution."""
         return {}
 
     @abstractmethod

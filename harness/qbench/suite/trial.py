@@ -39,7 +39,7 @@ class Trial:
 
     def stream(self, purpose: str, *axes: Entry | None) -> np.random.Generator:
         """Depends on the seed, the instance and only those axes."""
-        return stream(purpose, self.seed, self.instance.digest, *(axis.digest for axis in axes if axis))
+        return stream(purpose, self.seed, self.instance.stream_key, *(axis.digest for axis in axes if axis))
 
     def columns(self) -> dict[str, Any]:
         """The fields of its row that are known before it runs."""

@@ -1,0 +1,1 @@
+"""The `qbench_trial` fixture. pytest loads this module in every session, so it imports nothing heavy."""
