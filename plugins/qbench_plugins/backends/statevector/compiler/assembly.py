@@ -1,0 +1,142 @@
+"""Laying out a workspace, and packing steps into passes over tiles that fit the cache."""
+
+from __future__ import annotations
+
+import struct
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+
+import numpy as np
+
+from qbench.circuit import Array
+from qbench_plugins.backends.statevector.kernels import driver
+from qbench_plugins.backends.statevector.kernels.tracing import LANES
+
+LANE_BITS = 3
+TILE_BITS = 10  # 128 KiB of a state; a mirror image and a bra can make it four times that
+_RUN_BITS = 4  # a tile is made of runs of at least this many row bits, so that memory is read in long pieces
+_MAX_GROUPS = 64
+
+kernel_addresses = cache(driver.kernel_addresses)
+
+
+def word(number: float) -> int:
+    """A float as a step's word."""
+    return int(struct.unpack("q", struct.pack("d", number))[0])
+
+
+def bits_in(mask: int) -> list[int]:
+    return [1 << bit for bit in range(mask.bit_length()) if mask >> bit & 1]
+
+
+class Workspace:
+    """Hands out offsets, in floats, into the memory of one evaluation."""
+
+    def __init__(self, qubits: int, wide: bool, real: bool, parameters: int, features: int, weights: int) -> None:
+        self.qubits, self.wide, self.parts = qubits, wide, 1 if real else 2
+        self.shift = 0 if wide else LANE_BITS
+        """Qubit q is bit q + shift of an amplitude's index."""
+        self.row_bits = qubits + self.shift - LANE_BITS
+        self.size = LANES  # the driver's words
+        self.thetas, self.features, self.weights = (self.slots(count) for count in (parameters, features, weights))
+        self.arrays: list[Array] = []
+
+    def slots(self, count: int = 1) -> int:
+        self.size += count * LANES
+        return self.size - count * LANES
+
+    def state(self) -> int:
+        # The gap keeps the same row of two states in different cache sets.
+        return self.slots((self.parts << self.row_bits) + 10)
+
+    def address_of(self, array: Array) -> int:
+        """The array is kept alive for as long as the plan."""
+        self.arrays.append(array)
+        return int(array.__array_interface__["data"][0])
+
+
+@dataclass
+class Steps:
+    words: list[int] = field(default_factory=list)
+    mask: int = 0
+    partner: int = 0
+
+    def add(self, kernel: int, *arguments: int) -> None:
+        self.words += (kernel_addresses()[kernel], len(arguments) + 2, *arguments)
+
+
+class Routine:
+    """Coefficients first, then passes over the state, and last the work on the sums."""
+
+    def __init__(self, space: Workspace, outputs: int) -> None:
+        self.space = space
+        self.before, self.after = Steps(), Steps()
+        self._passes: list[Steps] = []
+        self._all_rows = (1 << space.row_bits) - 1
+        self._sums = 0
+        self.outputs = self.sums(outputs)
+        self.new_pass()
+
+    def sums(self, count: int = 1) -> int:
+        self._sums += count * LANES
+        return self._sums - count * LANES
+
+    def add(self, kernel: int, *arguments: int) -> None:
+        """A step on the current pass's tiles."""
+        self._passes[-1].add(kernel, *arguments)
+
+    def new_pass(self, wanted: Iterable[int] = ()) -> None:
+        """Its tiles span as many of the `wanted` row bits as fit. A state of one tile needs only one pass."""
+        if self._passes and self._passes[-1].mask == self._all_rows:
+            return
+        if self._passes and not self._passes[-1].words:
+            self._passes.pop()
+        every = bits_in(self._all_rows)
+        self._passes.append(Steps(mask=sum(list(dict.fromkeys([*every[:_RUN_BITS], *wanted, *every]))[:TILE_BITS])))
+
+    def reach(self, flips: int) -> None:
+        """Make sure that each row's partner under `flips` is at hand in the current pass."""
+        current = self._passes[-1]
+        if flips & ~current.mask in (0, current.partner):
+            return
+        if current.partner or flips.bit_count() <= 2:
+            self.new_pass(bits_in(flips))
+        self._passes[-1].partner = flips & ~self._passes[-1].mask
+
+    def in_threes(self, row_bits: Sequence[int]) -> Iterator[list[int]]:
+        """Commuting work on these bits: first what the current tiles span, so that two layers share a pass."""
+        waiting = sorted(row_bits)
+        while waiting:
+            ready = [bit for bit in waiting if bit & self._passes[-1].mask]
+            waiting = [bit for bit in waiting if bit not in ready]
+            count = -(-len(ready) // 3)
+            for k in range(count):
+                yield ready[k * len(ready) // count : (k + 1) * len(ready) // count]
+            if waiting:
+                self.new_pass(waiting)
+
+    def assemble(self, threads: int) -> Array:
+        space, passes = self.space, [self.before, *self._passes, self.after]
+        table, words = [], []
+        first = driver.HEADER + driver.PASS_WORDS * len(passes)
+        for steps in passes:
+            on_state = steps is not self.before and steps is not self.after
+            outer = self._all_rows & ~steps.mask & ~(steps.partner & -steps.partner) if on_state else 0
+            start = first + len(words)
+            table += [start, start + len(steps.words), steps.mask, outer, steps.partner, 1 << outer.bit_count()]
+            words += steps.words
+        groups = min(_MAX_GROUPS, max(table[driver.TILES :: driver.PASS_WORDS]))
+        sums = space.slots(groups * self._sums // LANES)
+        header = [
+            len(passes),
+            sums,
+            self._sums,
+            groups,
+            threads,
+            space.wide,
+            space.thetas,
+            space.features,
+            space.weights,
+        ]
+        return np.array(header + table + words, np.int64)

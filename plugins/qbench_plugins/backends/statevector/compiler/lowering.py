@@ -1,0 +1,131 @@
+"""From blocks to operations."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+
+from qbench.circuit import Angle
+from qbench_plugins.backends.statevector.compiler.assembly import word
+from qbench_plugins.backends.statevector.compiler.blocks import Block, Chain, Layer, Phases
+from qbench_plugins.backends.statevector.compiler.gates import Coefficients
+from qbench_plugins.backends.statevector.compiler.operations import (
+    Load,
+    Operation,
+    PauliTurn,
+    Permutation,
+    Product,
+    TablePhase,
+    TermPhases,
+    Turns,
+)
+from qbench_plugins.backends.statevector.compiler.structure import Structure
+from qbench_plugins.backends.statevector.compiler.tables import Table, Tables
+from qbench_plugins.backends.statevector.kernels import coefficients as kernels
+from qbench_plugins.backends.statevector.kernels import diagonals
+from qbench_plugins.backends.statevector.kernels.tracing import LANES
+
+_TABLE_FROM = 4  # Z products that share a parameter
+
+
+def lower(structure: Structure, coefficients: Coefficients, tables: Tables, phases_matter: bool) -> list[Operation]:
+    """Unless `phases_matter`, the last phases are left out: no diagonal read-out can see them."""
+    lowering = _Lowering(coefficients, tables)
+    lowering.start(structure.start)
+    for number, block in enumerate(structure.blocks, 1):
+        lowering.add(block, unseen=not phases_matter and number == len(structure.blocks))
+    if phases_matter:
+        lowering.flush()
+    return lowering.operations
+
+
+class _Lowering:
+    """A general one-qubit gate is an RY between two phases. Phases wait, to merge with those of the next layer."""
+
+    def __init__(self, coefficients: Coefficients, tables: Tables) -> None:
+        self._coefficients, self._tables, self._space = coefficients, tables, coefficients.space
+        self.operations: list[Operation] = []
+        self._waiting: dict[int, int] = {}
+
+    def start(self, layer: Layer | None) -> None:
+        if layer is None:
+            self.operations.append(Load())
+            return
+        coefficients = self._coefficients
+        columns = {qubit: coefficients.column(chain) for qubit, chain in layer.chains.items()}
+        factors = {qubit: (column, column + 2 * LANES) for qubit, column in columns.items()}
+        self.operations.append(Product(coefficients.product(factors, (coefficients.one, coefficients.zero)), True))
+        for kind, chains in _by_kind(layer).items():
+            self.operations.append(Turns(kind, {}, chains, coefficients.zero, kind, start=True))
+
+    def add(self, block: Block, unseen: bool) -> None:
+        if isinstance(block, Layer):
+            self._add_layer(block)
+        elif isinstance(block, Phases):
+            if not unseen:
+                self._add_phases(block)
+            if block.permutes:
+                if not unseen:
+                    self.flush()
+                self.operations.append(Permutation(block.wires, block.flips))
+        else:
+            self.flush()
+            self.operations.append(PauliTurn(block.string, block.angle, self._coefficients.turn(block.angle, True)))
+
+    def flush(self) -> None:
+        if self._waiting:
+            one = self._coefficients.one
+            factors = {qubit: (one, phase) for qubit, phase in self._waiting.items()}
+            self.operations.append(Product(self._coefficients.product(factors, (one, one))))
+            self._waiting = {}
+
+    def _add_layer(self, layer: Layer) -> None:
+        coefficients, kinds = self._coefficients, _by_kind(layer)
+        splits = {qubit: coefficients.split(chain) for qubit, chain in kinds.get("XYZ", {}).items()}
+        for qubit, split in splits.items():
+            self._waiting[qubit] = coefficients.times(self._waiting.get(qubit, coefficients.one), split.before)
+        self.flush()
+        for kind, chains in kinds.items():
+            if kind == "XYZ":
+                turns = {qubit: split.turn for qubit, split in splits.items()}
+            else:
+                turns = {qubit: coefficients.turn(chain[0][1], True) for qubit, chain in chains.items()}
+            self.operations.append(Turns("Y" if kind == "XYZ" else kind, turns, chains, coefficients.zero, kind))
+        self._waiting = {qubit: split.after for qubit, split in splits.items()}
+
+    def _add_phases(self, block: Phases) -> None:
+        loose: dict[int, list[tuple[float, int, int]]] = defaultdict(list)
+        for monomial, group in block.terms.items():
+            table = None
+            if block.only_signs:
+                table = self._tables.use(group)
+            elif len(group) >= _TABLE_FROM or len(block.terms) == 1:
+                table = self._tables.use_if_room(group)
+            if table:
+                self._add_table(table, Angle(((1.0, *monomial),)))
+            else:
+                for mask, coefficient in group.items():
+                    loose[mask << self._space.shift].append((coefficient, *monomial))
+        terms = []
+        for mask, parts in loose.items():
+            angle = Angle(tuple(parts))
+            words = self._coefficients.terms(angle)
+            terms.append((mask, angle, self._coefficients.computed(kernels.term_angles[()], 2, mask % LANES, *words)))
+        if terms:
+            self.operations.append(TermPhases(terms))
+
+    def _add_table(self, table: Table, angle: Angle) -> None:
+        coefficients, wide = self._coefficients, self._space.wide
+        source = coefficients.computed(kernels.angle[()], 1, *coefficients.terms(angle))
+        if levels := table.entries.levels:
+            slots = 2 * (-(-levels // LANES) if wide else levels)
+            arguments = (source, levels, word(table.slope), word(table.offset))
+            source = coefficients.computed(diagonals.level_phases[wide,], slots, *arguments)
+        self.operations.append(TablePhase(table, angle, source))
+
+
+def _by_kind(layer: Layer) -> dict[str, dict[int, Chain]]:
+    """A layer's plain X rotations, plain Y rotations, and general gates ("XYZ")."""
+    kinds: dict[str, dict[int, Chain]] = defaultdict(dict)
+    for qubit, chain in layer.chains.items():
+        kinds[chain[0][0] if len(chain) == 1 and chain[0][0] != "Z" else "XYZ"][qubit] = chain
+    return kinds

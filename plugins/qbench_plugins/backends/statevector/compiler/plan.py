@@ -1,0 +1,93 @@
+"""A structure compiled for one layout and one kind of result, with its adjoint on demand."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+from qbench.circuit import Array
+from qbench_plugins.backends.statevector.compiler.assembly import Routine, Workspace
+from qbench_plugins.backends.statevector.compiler.gates import Coefficients, Slopes
+from qbench_plugins.backends.statevector.compiler.lowering import lower
+from qbench_plugins.backends.statevector.compiler.operations import pauli_words, table_words
+from qbench_plugins.backends.statevector.compiler.structure import Structure
+from qbench_plugins.backends.statevector.compiler.sweep import Sweep
+from qbench_plugins.backends.statevector.compiler.tables import Table, Tables
+from qbench_plugins.backends.statevector.kernels import diagonals, moves, rotations
+from qbench_plugins.backends.statevector.kernels.tracing import LANES
+
+Result = Literal["expectations", "levels", "chances", "state"]
+
+
+@dataclass(frozen=True)
+class Sizes:
+    parameters: int
+    features: int
+    threads: int
+
+
+class Plan:
+    """The result "levels" is the chance of each value of the one observable, which must lie on a lattice."""
+
+    def __init__(self, structure: Structure, tables: Tables, sizes: Sizes, wide: bool, result: Result) -> None:
+        self._structure, self._sizes = structure, sizes
+        observables = structure.observables
+        self.space = Workspace(
+            structure.qubits, wide, structure.real, sizes.parameters, sizes.features, len(observables)
+        )
+        self._costs: list[Table] = []
+        if result in ("expectations", "levels"):
+            self._costs = [tables.use(observable.diagonal) for observable in observables]
+        self.outputs = self._costs[0].entries.levels if result == "levels" else len(self._costs)
+
+        routine = Routine(self.space, self.outputs)
+        self._coefficients = Coefficients(self.space, routine.before)
+        phases_matter = result == "state" or (result == "expectations" and any(o.others for o in observables))
+        self._operations = lower(structure, self._coefficients, tables, phases_matter)
+        self._sweep = sweep = Sweep(routine, [self.space.state()], None, self._coefficients.one)
+        for operation in self._operations:
+            operation.apply(sweep, None)
+        if result == "expectations":
+            self._expect(sweep)
+        elif result == "levels":
+            target = sweep.measured(*range(routine.outputs, routine.outputs + self.outputs * LANES, LANES))[0]
+            address = self.space.address_of(self._costs[0].entries.array)
+            routine.add(diagonals.level_chances[wide, self.space.parts], *sweep.states, target, address)
+        else:
+            routine.add(moves.store_state[self.space.parts, result == "chances"], *sweep.states, sweep.scale)
+        self._final_scale = sweep.scale
+        self.forward = routine.assemble(sizes.threads)
+
+    @cached_property
+    def backward(self) -> Array:
+        """Continues from the forward routine's workspace, and needs a larger one."""
+        space = self.space
+        routine = Routine(space, self._sizes.parameters)
+        sweep = Sweep(routine, [self._sweep.states[0], space.state()], self._sweep.spare, self._final_scale)
+        for number, (observable, cost) in enumerate(zip(self._structure.observables, self._costs, strict=True)):
+            weight = space.weights + number * LANES
+            variant, words = table_words(cost, space)
+            routine.add(diagonals.add_table[variant, space.parts, number == 0], *sweep.states, weight, *words)
+            for string in observable.others:
+                lanes, words = pauli_words(string, 1, space)
+                routine.reach(words[0])
+                routine.add(rotations.add_pauli[lanes,], *sweep.states, weight, *words)
+        sweep.guard()
+        slopes = Slopes(self._coefficients, routine)
+        trainable = [number for number, operation in enumerate(self._operations) if operation.trainable]
+        for operation in reversed(self._operations[trainable[0] :] if trainable else []):
+            operation.apply(sweep, slopes)
+        slopes.finish()
+        return routine.assemble(self._sizes.threads)
+
+    def _expect(self, sweep: Sweep) -> None:
+        routine, space, (state,) = sweep.routine, self.space, sweep.states
+        targets = sweep.measured(*(routine.outputs + k * LANES for k in range(self.outputs)))
+        for observable, cost, target in zip(self._structure.observables, self._costs, targets, strict=True):
+            variant, words = table_words(cost, space)
+            routine.add(diagonals.expect_table[variant, space.parts], state, target, *words)
+            for string in observable.others:
+                lanes, words = pauli_words(string, 1, space)
+                routine.reach(words[0])
+                routine.add(rotations.overlap_pauli[lanes,], state, state, target, *words)

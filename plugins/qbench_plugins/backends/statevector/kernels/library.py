@@ -1,0 +1,87 @@
+"""Declaring kernels. A step of a plan is [kernel's address, step's length, arguments...] in 64-bit words."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import product
+from typing import Any, TypeAlias
+
+from llvmlite import ir
+
+from qbench_plugins.backends.statevector.kernels.tracing import F64, I64, VECTOR, Pointer, Value, steps, subsets
+
+# A kernel's annotations say how each word is read.
+Int: TypeAlias = Value
+Number: TypeAlias = Value  # a float, in every lane
+Slot: TypeAlias = Pointer  # an offset into the workspace
+Sum: TypeAlias = Pointer  # an offset into the sums, which start at zero and are added up over tiles
+
+# (step, workspace, sums, first row of the tile, mask of the tile's row bits)
+SIGNATURE = ir.FunctionType(ir.VoidType(), [I64] * 5)
+
+VARIANTS: list[tuple[Callable[..., None], dict[str, Any]]] = []
+
+
+@dataclass
+class Call:
+    """What every kernel is given."""
+
+    work: Pointer
+    sums: Pointer
+    base: Value
+    mask: Value
+    rest: Pointer
+    """The words after the named arguments."""
+    rest_length: Value
+
+    @property
+    def zero(self) -> Value:
+        return Value(self.base.builder, ir.Constant(VECTOR, None))
+
+    def rows(self, without: Value | None = None) -> Iterator[Value]:
+        """The tile's rows; with `without`, those in which these bits are 0."""
+        for subset in subsets(self.mask if without is None else self.mask & ~without):
+            yield self.base | subset
+
+    def records(self, *kinds: str) -> Iterator[list[Any]]:
+        """A machine-code loop over the remaining words, read as records of these kinds."""
+        for start in steps(self.rest_length, len(kinds)):
+            yield [self.read(self.rest + start + k, kind) for k, kind in enumerate(kinds)]
+
+    def read(self, word: Pointer, kind: str) -> Any:
+        if kind == "Number":
+            return word.viewed_as(F64).load().splat()
+        return word.load() if kind == "Int" else {"Slot": self.work, "Sum": self.sums}[kind] + word.load()
+
+
+def kernel(**choices: Sequence[Any]) -> Callable[[Callable[..., None]], dict[Any, int]]:
+    """Register a variant for each combination of the keyword-only arguments.
+
+    The decorated name becomes a dict from that combination (a tuple, in the order given here) to the variant's number.
+    """
+
+    def register(body: Callable[..., None]) -> dict[Any, int]:
+        numbers = {}
+        for combination in product(*choices.values()):
+            numbers[combination] = len(VARIANTS)
+            VARIANTS.append((body, dict(zip(choices, combination, strict=True))))
+        return numbers
+
+    return register
+
+
+def define(module: ir.Module, number: int) -> ir.Function:
+    body, choice = VARIANTS[number]
+    function = ir.Function(module, SIGNATURE, f"qbench_{body.__name__}_{number}")
+    function.linkage = "internal"
+    builder = ir.IRBuilder(function.append_basic_block())
+    step, work, sums, base, mask = (Value(builder, argument) for argument in function.args)
+    words = Pointer(step, I64)
+    kinds = [p.annotation for p in inspect.signature(body).parameters.values() if p.kind != p.KEYWORD_ONLY][1:]
+    used = 2 + len(kinds)
+    call = Call(Pointer(work), Pointer(sums), base, mask, words + used, words.load(1) - used)
+    body(call, *(call.read(words + 2 + k, kind) for k, kind in enumerate(kinds)), **choice)
+    builder.ret_void()
+    return function

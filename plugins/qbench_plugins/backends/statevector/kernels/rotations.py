@@ -1,0 +1,183 @@
+"""Rotations, with the cosine divided out: psi += tan(angle / 2) (-i P) psi, one multiply-add a component.
+
+The `slope` kernels add up Im <bra| P |psi>, which is the derivative by that rotation's angle.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from numba.core import config
+
+from qbench_plugins.backends.statevector.kernels.arithmetic import Complex
+from qbench_plugins.backends.statevector.kernels.library import Call, Int, Slot, Sum, kernel
+from qbench_plugins.backends.statevector.kernels.tracing import LANES, Pointer, Value, Variable, joined, when
+
+# Axis and parts: a real state has only Y rotations.
+_TURNS = (("X", 2), ("Y", 2), ("Y", 1))
+_SLOPES = (*_TURNS, ("Z", 2))
+_COUNTS = (1, 2, 3)
+
+
+def _register_width() -> int:
+    """Eight rows at a time fit the registers only if each takes one."""
+    from llvmlite.binding import get_host_cpu_features
+
+    return LANES if "+avx512f" in (config.CPU_FEATURES or get_host_cpu_features().flatten()) else LANES // 2
+
+
+def _source(axis: str, index: int, part: int, bit: int) -> tuple[int, int, float]:
+    """(-i P psi)[index, part] is sign x psi[index', part']; `bit` is the qubit's mask within the index."""
+    by_bit, by_part = (1.0 if index & bit else -1.0), (-1.0 if part else 1.0)
+    if axis == "Y":
+        return index ^ bit, part, by_bit
+    return (index ^ bit, 1 - part, by_part) if axis == "X" else (index, 1 - part, -by_bit * by_part)
+
+
+def _closed_sets(call: Call, bits: list[Value], axis: str, parts: int) -> Iterator[dict[tuple[int, int], Value]]:
+    """Offsets of components that mix only with each other, by (index, part), for one register's worth of lanes."""
+    stride, indices = LANES * parts, range(1 << len(bits))
+    spans = [sum((bit for k, bit in enumerate(bits) if index >> k & 1), bits[0].like(0)) for index in indices]
+    offsets = [span * stride for span in spans]
+    for row in call.rows(without=spans[-1]):
+        for first in range(parts):
+            kept = [(index, first ^ (index.bit_count() & 1 if axis == "X" else 0)) for index in indices]
+            for lane in range(0, LANES, _register_width()):
+                yield {(index, part): row * stride + offsets[index] + (part * LANES + lane) for index, part in kept}
+
+
+def _signed_add(total: Value, sign: float, term: Value) -> Value:
+    return total + term if sign > 0 else total - term
+
+
+@kernel(turn=_TURNS, count=_COUNTS)
+def turn_rows(call: Call, state: Slot, *, turn: tuple[str, int], count: int) -> None:
+    """Rotate `count` qubits of the row index. Then follow (row bit, tangent's slot) for each."""
+    width = _register_width()
+    bits = [call.read(call.rest + 2 * k, "Int") for k in range(count)]
+    tangents = [call.read(call.rest + 2 * k + 1, "Slot")[0] for k in range(count)]
+    pieces = [[t.shuffle(range(lane, lane + width)) for t in tangents] for lane in range(0, LANES, width)]
+    for number, places in enumerate(_closed_sets(call, bits, *turn)):
+        values = {key: state.load(offset, width) for key, offset in places.items()}
+        for k, tangent in enumerate(pieces[number % len(pieces)]):
+            sources = {key: _source(turn[0], *key, 1 << k) for key in values}
+            values = {key: _signed_add(values[key], s, tangent * values[i, p]) for key, (i, p, s) in sources.items()}
+        for key, offset in places.items():
+            state[offset] = values[key]
+
+
+@kernel(turn=_SLOPES, count=_COUNTS)
+def slope_rows(call: Call, state: Slot, bra: Slot, *, turn: tuple[str, int], count: int) -> None:
+    """Then follow (row bit, sum) for each qubit."""
+    (axis, parts), width = turn, _register_width()
+    bits = [call.read(call.rest + 2 * k, "Int") for k in range(count)]
+    pieces = LANES // width
+    totals = [[Variable(call.zero.shuffle(range(width))) for _ in range(pieces)] for _ in bits]
+    for number, places in enumerate(_closed_sets(call, bits, axis, parts)):
+        values = {key: state.load(offset, width) for key, offset in places.items()}
+        sums: list[Value | None] = [None] * count
+        for (index, part), offset in places.items():
+            # X and Y stay within the set; Z pairs each component with the bra's other part.
+            other = 1 - part if axis == "Z" else part
+            left = bra.load(offset + (other - part) * LANES, width)
+            for k in range(count):
+                i, p, sign = _source(axis, index, other, 1 << k)
+                term, before = left * values[i, p], sums[k]
+                sums[k] = (term if sign > 0 else -term) if before is None else _signed_add(before, sign, term)
+        for total, added in zip(totals, sums, strict=True):
+            total[number % pieces].value += added
+    for k, total in enumerate(totals):
+        call.read(call.rest + 2 * k + 1, "Sum")[0] += joined([piece.value for piece in total])
+
+
+def _lane_source(axis: str, row: Complex, part: int, bit: int) -> tuple[Value, list[float]]:
+    """As `_source`, for a qubit within the lanes: the vector, and each lane's sign."""
+    flipped, other, _ = _source(axis, 0, part, bit)
+    return row[other].flip(flipped), [_source(axis, lane, part, bit)[2] for lane in range(LANES)]
+
+
+@kernel(turn=_TURNS)
+def turn_lanes(call: Call, state: Slot, first: Slot, second: Slot, third: Slot, *, turn: tuple[str, int]) -> None:
+    """Rotate the three qubits within the lanes, by these tangents."""
+    axis, parts = turn
+    tangents = [first[0], second[0], third[0]]
+    for row in call.rows():
+        place = state + row * (LANES * parts)
+        value = Complex.load(place, parts)
+        for k, tangent in enumerate(tangents):
+            turned = list(value)
+            for part in range(parts):
+                source, signs = _lane_source(axis, value, part, 1 << k)
+                if len(set(signs)) == 1:
+                    turned[part] = _signed_add(value[part], signs[0], tangent * source)
+                else:
+                    turned[part] = value[part] + tangent * signs * source
+            value = Complex(*turned)
+        value.store(place, parts)
+
+
+@kernel(turn=_SLOPES)
+def slope_lanes(
+    call: Call, state: Slot, bra: Slot, first: Sum, second: Sum, third: Sum, *, turn: tuple[str, int]
+) -> None:
+    axis, parts = turn
+    totals = [Variable(call.zero) for _ in range(3)]
+    for row in call.rows():
+        value, left = (Complex.load(array + row * (LANES * parts), parts) for array in (state, bra))
+        for k, total in enumerate(totals):
+            source = Complex(*(_lane_source(axis, value, part, 1 << k)[0] for part in range(2)))
+            total.value += left.dot(source, parts) if axis == "Y" else left.re * source.re - left.im * source.im
+    for k, target in enumerate((first, second, third)):
+        target[0] += totals[k].value * [_source(axis, lane, 0, 1 << k)[2] for lane in range(LANES)]
+
+
+class _Pauli:
+    """A Pauli string times 1 or -i, from the words (row flips, row signs, part swap, 16 signs of lanes and parts)."""
+
+    def __init__(self, call: Call, lanes: int, factor: Value | None = None) -> None:
+        self.flips, self._signs, self._swap = (call.read(call.rest + k, "Int") for k in range(3))
+        self._lanes = lanes
+        self._weights = Complex.load((call.rest + 3).viewed_as(call.work.element))
+        if factor is not None:
+            self._weights = self._weights.scaled(factor)
+
+    def applied(self, state: Pointer, row: Value) -> Complex:
+        source = state + (row ^ self.flips) * (2 * LANES)
+        sign = ((row & self._signs).parity() << 63).splat()
+        re, im = source[self._swap], source[self._swap ^ LANES]
+        weights = [(weight.bits() ^ sign).bits() for weight in self._weights]
+        return Complex(weights[0] * re.flip(self._lanes), weights[1] * im.flip(self._lanes))
+
+
+def _add(state: Pointer, row: Value, change: Complex) -> tuple[Complex, Pointer]:
+    place = state + row * (2 * LANES)
+    value = Complex.load(place)
+    return Complex(value.re + change.re, value.im + change.im), place
+
+
+@kernel(lanes=range(LANES))
+def turn_pauli(call: Call, state: Slot, tangent: Slot, pivot: Int, *, lanes: int) -> None:
+    """Rotate about any Pauli string. `pivot` is one of its row flips, so that each pair is taken once."""
+    pauli = _Pauli(call, lanes, tangent[0])
+    with when((call.base & pivot).compare("==", 0)):
+        for row in call.rows(without=pivot):
+            for value, place in [_add(state, each, pauli.applied(state, each)) for each in (row, row ^ pauli.flips)]:
+                value.store(place)
+
+
+@kernel(lanes=range(LANES))
+def overlap_pauli(call: Call, state: Slot, bra: Slot, target: Sum, *, lanes: int) -> None:
+    """Re <bra| string |state>."""
+    pauli, total = _Pauli(call, lanes), Variable(call.zero)
+    for row in call.rows():
+        total.value += Complex.load(bra + row * (2 * LANES)).dot(pauli.applied(state, row))
+    target[0] += total.value
+
+
+@kernel(lanes=range(LANES))
+def add_pauli(call: Call, state: Slot, bra: Slot, weight: Slot, *, lanes: int) -> None:
+    """bra += weight x string |state>."""
+    pauli = _Pauli(call, lanes, weight[0])
+    for row in call.rows():
+        value, place = _add(bra, row, pauli.applied(state, row))
+        value.store(place)

@@ -1,0 +1,185 @@
+"""Explicit vectors for Numba intrinsics: running ordinary Python on these values writes LLVM instructions.
+
+Python's own loops and conditions are thus unrolled and resolved at compile time. `for _ in steps(...)`, `subsets(...)`
+and `when(...)` become loops and branches of the machine code. LLVM maps the vectors to AVX-512, AVX2 or NEON.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from llvmlite import ir
+from numba.core import cgutils
+
+LANES = 8
+F64, I64, I32, I16 = ir.DoubleType(), ir.IntType(64), ir.IntType(32), ir.IntType(16)
+VECTOR = ir.VectorType(F64, LANES)
+
+
+def _operator(on_floats: str, on_integers: str, reflected: bool = False) -> Callable[[Value, Any], Value]:
+    def apply(self: Value, other: Any) -> Value:
+        left, right = self.like(other).ir, self.ir
+        if not reflected:
+            left, right = right, left
+        if self.is_float:
+            return Value(self.builder, getattr(self.builder, on_floats)(left, right, flags=("contract",)))
+        return Value(self.builder, getattr(self.builder, on_integers)(left, right))
+
+    return apply
+
+
+class Value:
+    """A float64 or an integer, or a vector of them."""
+
+    def __init__(self, builder: ir.IRBuilder, value: ir.Value) -> None:
+        self.builder, self.ir = builder, value
+
+    __add__ = __radd__ = _operator("fadd", "add")
+    __mul__ = __rmul__ = _operator("fmul", "mul")
+    __sub__, __rsub__ = _operator("fsub", "sub"), _operator("fsub", "sub", reflected=True)
+    __truediv__, __rtruediv__ = _operator("fdiv", ""), _operator("fdiv", "", reflected=True)
+    __and__, __or__, __xor__ = _operator("", "and_"), _operator("", "or_"), _operator("", "xor")
+    __lshift__, __rshift__ = _operator("", "shl"), _operator("", "lshr")
+
+    @property
+    def is_float(self) -> bool:
+        return bool(getattr(self.ir.type, "element", self.ir.type) == F64)
+
+    def like(self, other: Any) -> Value:
+        """A number, or a list with one for each lane, as a constant of this type."""
+        if isinstance(other, Value):
+            return other
+        count = getattr(self.ir.type, "count", None)
+        content = [other] * count if count and not isinstance(other, list) else other
+        return Value(self.builder, ir.Constant(self.ir.type, content))
+
+    def emit(self, instruction: str, *arguments: Any) -> Value:
+        return Value(self.builder, getattr(self.builder, instruction)(self.ir, *arguments))
+
+    def __neg__(self) -> Value:
+        return self.emit("fneg")
+
+    def __invert__(self) -> Value:
+        return self.emit("not_")
+
+    def compare(self, relation: str, other: Any) -> Value:
+        test = self.builder.fcmp_ordered if self.is_float else self.builder.icmp_signed
+        return Value(self.builder, test(relation, self.ir, self.like(other).ir))
+
+    def select(self, then: Value, otherwise: Any) -> Value:
+        return self.emit("select", then.ir, then.like(otherwise).ir)
+
+    def any(self) -> Value:
+        return self.emit("bitcast", ir.IntType(LANES)).compare("!=", 0)
+
+    def parity(self) -> Value:
+        return self.emit("ctpop") & 1
+
+    def apply(self, function: str) -> Value:
+        """LLVM's `sqrt` or `fabs` on a vector."""
+        signature = ir.FunctionType(VECTOR, [VECTOR])
+        declared = cgutils.get_or_insert_function(self.builder.module, signature, f"llvm.{function}.v{LANES}f64")
+        return Value(self.builder, self.builder.call(declared, [self.ir]))
+
+    def bits(self) -> Value:
+        """A vector of floats as integers, or the other way round."""
+        return self.emit("bitcast", ir.VectorType(I64, LANES) if self.is_float else VECTOR)
+
+    def shuffle(self, order: Sequence[int], other: Value | None = None) -> Value:
+        indices = ir.Constant(ir.VectorType(I32, len(order)), list(order))
+        return self.emit("shuffle_vector", (other or self).ir, indices)
+
+    def flip(self, mask: int) -> Value:
+        """Lane k takes lane k ^ mask."""
+        return self.shuffle([lane ^ mask for lane in range(LANES)]) if mask else self
+
+    def splat(self) -> Value:
+        single = self.builder.insert_element(ir.Constant(ir.VectorType(self.ir.type, 1), None), self.ir, I32(0))
+        return Value(self.builder, single).shuffle([0] * LANES)
+
+    def lane(self, index: int) -> Value:
+        return self.emit("extract_element", I32(index))
+
+
+class Pointer:
+    """Indexing reads or writes a vector of 8; offsets count elements."""
+
+    def __init__(self, address: Value, element: ir.Type = F64) -> None:
+        self.builder, self.element = address.builder, element
+        is_number = address.ir.type == I64
+        self.ir = address.emit("inttoptr" if is_number else "bitcast", element.as_pointer()).ir
+
+    def __add__(self, offset: Value | int) -> Pointer:
+        index = offset.ir if isinstance(offset, Value) else I64(offset)
+        return Pointer(Value(self.builder, self.builder.gep(self.ir, [index])), self.element)
+
+    def load(self, offset: Value | int = 0, width: int = 1) -> Value:
+        kind = self.element if width == 1 else ir.VectorType(self.element, width)
+        address = self.builder.bitcast((self + offset).ir, kind.as_pointer())
+        return Value(self.builder, self.builder.load(address, align=2 if self.element == I16 else 8, typ=kind))
+
+    def __getitem__(self, offset: Value | int) -> Value:
+        return self.load(offset, LANES)
+
+    def __setitem__(self, offset: Value | int, value: Value) -> None:
+        self.builder.store(value.ir, self.builder.bitcast((self + offset).ir, value.ir.type.as_pointer()), align=8)
+
+    def viewed_as(self, element: ir.Type) -> Pointer:
+        return Pointer(Value(self.builder, self.ir), element)
+
+
+class Variable:
+    """A value that changes inside a loop."""
+
+    def __init__(self, initial: Value) -> None:
+        self._builder = initial.builder
+        self._cell = cgutils.alloca_once(initial.builder, initial.ir.type)
+        self.value = initial
+
+    @property
+    def value(self) -> Value:
+        return Value(self._builder, self._builder.load(self._cell))
+
+    @value.setter
+    def value(self, value: Value) -> None:
+        self._builder.store(value.ir, self._cell)
+
+
+def steps(stop: Value, step: int = 1) -> Iterator[Value]:
+    """A machine-code loop over range(0, stop, step)."""
+    with cgutils.for_range_slice(stop.builder, I64(0), stop.ir, I64(step)) as (index, _):
+        yield Value(stop.builder, index)
+
+
+def subsets(mask: Value) -> Iterator[Value]:
+    """A machine-code loop over the numbers whose bits lie within `mask`, in rising order."""
+    builder, current = mask.builder, Variable(mask.like(0))
+    body, end = builder.append_basic_block(), builder.append_basic_block()
+    builder.branch(body)
+    builder.position_at_end(body)
+    subset = current.value
+    yield subset
+    current.value = following = (subset - mask) & mask
+    builder.cbranch(following.compare("!=", 0).ir, body, end)
+    builder.position_at_end(end)
+
+
+@contextmanager
+def when(condition: Value) -> Iterator[None]:
+    with condition.builder.if_then(condition.ir):
+        yield
+
+
+def joined(pieces: Sequence[Value]) -> Value:
+    """Short vectors, or numbers, end to end."""
+    if not isinstance(pieces[0].ir.type, ir.VectorType):
+        vector = Value(pieces[0].builder, ir.Constant(ir.VectorType(pieces[0].ir.type, len(pieces)), None))
+        for lane, piece in enumerate(pieces):
+            vector = vector.emit("insert_element", piece.ir, I32(lane))
+        return vector
+    while len(pieces) > 1:
+        order = range(2 * pieces[0].ir.type.count)
+        pieces = [low.shuffle(order, high) for low, high in zip(pieces[::2], pieces[1::2], strict=True)]
+    return pieces[0]

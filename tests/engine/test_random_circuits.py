@@ -1,0 +1,62 @@
+"""The engine against Qiskit, and its adjoint gradients against the shift rule."""
+
+import numpy as np
+import pytest
+from engine import references as ref
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from qbench.interfaces import Context
+from qbench.interfaces.evaluator import Evaluator
+from qbench_plugins.backends.statevector import Statevector
+from qbench_plugins.backends.statevector.compiler import assembly
+
+
+def check(draw, qubits, data, points):
+    recipe = draw(ref.recipes(qubits, data))
+    n, circuit, theta = recipe[0], ref.ours(recipe), draw(ref.thetas)
+    sums, operators = ref.observables(n, draw(st.lists(ref.term_lists(n), min_size=1, max_size=2)))
+    rng = np.random.default_rng(n)
+    thetas = np.vstack([rng.normal(size=(1 if data else points - 1, ref.PARAMETERS)), theta])
+    rows = rng.normal(size=(points, ref.FEATURES)) if data else None
+    expected = ref.qiskit_state(recipe, theta, rows[-1] if data else ())
+    values = [expected.expectation_value(operator).real for operator in operators]
+
+    with Evaluator(Statevector(), circuit, sums, Context(threads=2)) as evaluator:
+        program = evaluator.program
+        state = program.states(thetas, rows)[-1, -1]
+        overlap = np.vdot(state, expected.data)
+        assert np.abs(state * overlap / abs(overlap) - expected.data).max() < 1e-10
+        assert np.abs(program.probabilities(thetas, rows)[-1, -1] - expected.probabilities()).max() < 1e-10
+        assert program.expectations(thetas, rows)[-1, -1] == pytest.approx(values, abs=1e-10)
+
+        cotangent = rng.normal(size=(points if data else 1, len(sums)))
+        shifted, by_shifts = evaluator.shift_rule(theta, rows, lambda p, angles: p.expectations(angles)[:, 0])
+        found, by_adjoint = program.vjp(theta, rows)
+        assert by_adjoint(cotangent) == pytest.approx(by_shifts(cotangent), abs=1e-9)
+        assert found == pytest.approx(shifted, abs=1e-10)
+        if not data and len(sums) == 1:
+            assert program.energy(theta) == pytest.approx(values[0], abs=1e-10)
+            energy, gradient = program.energy_and_gradient(theta)
+            assert [energy, *gradient] == pytest.approx([values[0], *by_shifts(np.ones((1, 1)))], abs=1e-9)
+
+
+@settings(max_examples=150)
+@given(st.data(), st.sampled_from([1, 3, 11]))
+def test_any_circuit(data, points):
+    check(data.draw, st.integers(1, 9), False, points)
+
+
+@settings(max_examples=100)
+@given(st.data(), st.sampled_from([1, 3, 19]))
+def test_any_circuit_on_data(data, points):
+    check(data.draw, st.integers(1, 8), True, points)
+
+
+@settings(max_examples=100)
+@given(st.data())
+def test_states_of_many_tiles(data):
+    with pytest.MonkeyPatch.context() as patch:  # tiny tiles give small circuits the passes of wide ones
+        patch.setattr(assembly, "TILE_BITS", 3)
+        patch.setattr(assembly, "_RUN_BITS", 1)
+        check(data.draw, st.integers(7, 10), False, 1)
