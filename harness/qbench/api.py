@@ -11,24 +11,46 @@ from qbench.interfaces.evaluator import Evaluator
 from qbench.interfaces.machine import cores
 from qbench.registry import Registry
 from qbench.results import Results
-from qbench.runner.run import RunOptions, run_plan
 from qbench.suite.load import SuiteSource, load_suite
 from qbench.suite.plan import Plan, generate, make_plan
 
 
-def plan(suite: SuiteSource, *, overrides: Iterable[str] = ()) -> Plan:
+def plan(suite: SuiteSource, *, plugins: Iterable[str | Path] = (), overrides: Iterable[str] = ()) -> Plan:
     """Check a suite and expand it into trials, without running any."""
-    registry = Registry()
+    registry = Registry(plugins)
     return make_plan(load_suite(suite, registry, overrides), registry)
 
 
 def run(
-    suite: SuiteSource, out: str | Path | None = None, *, overrides: Iterable[str] = (), yes: bool = False
+    suite: SuiteSource,
+    out: str | Path | None = None,
+    *,
+    jobs: int | None = None,
+    resume: bool = False,
+    cluster: str | None = None,
+    plugins: Iterable[str | Path] = (),
+    overrides: Iterable[str] = (),
+    yes: bool = False,
+    rerun_paid: bool = False,
+    report: bool = True,
+    progress: bool = False,
 ) -> Results:
-    """Run a suite file, a bundled suite by name, or a dict of the same shape."""
-    registry = Registry()
+    """Run a suite file, a bundled suite by name, or a dict of the same shape.
+
+    The arguments are those of `qbench run`; `jobs=0` runs the trials in this process, where a debugger reaches them.
+    A trial that fails raises nothing: its row has the reason.
+    """
+    from qbench.report.analysis import publish
+    from qbench.runner.run import RunOptions, run_plan
+
+    registry = Registry(plugins)
     planned = make_plan(load_suite(suite, registry, overrides), registry)
-    return run_plan(planned, registry, RunOptions(None if out is None else Path(out), lambda text: yes))
+    folder = None if out is None else Path(out)
+    options = RunOptions(folder, jobs, resume, cluster, rerun_paid, lambda text: yes, progress)
+    results = run_plan(planned, registry, options)
+    if report:
+        publish(results, planned.analyzers, None)
+    return results
 
 
 def load(folder: str | Path) -> Results:
@@ -36,14 +58,18 @@ def load(folder: str | Path) -> Results:
     return Results.open(folder)
 
 
-def objective(problem: Any, ansatz: Any, backend: Any = "statevector", *, seed: int = 0) -> Objective:
+def objective(
+    problem: Any, ansatz: Any, backend: Any = "statevector", *, seed: int = 0, plugins: Iterable[str | Path] = ()
+) -> Objective:
     """The loss that an optimizer sees, with no budget. Each argument is a name, a dict with `use`, or a component."""
-    registry = Registry()
+    registry = Registry(plugins)
     problem, ansatz, backend = map(registry.create, ("problem", "ansatz", "backend"), (problem, ansatz, backend))
     for component in (problem, ansatz, backend):
         component.check()
     if backend.paid:
         raise InputError("a paid backend runs only in a suite, where it has a budget and a journal")
+    for component in (problem, ansatz, backend):
+        component.warm_up()
     instance = next(generate(problem))
     task = instance.for_seed(stream("split", seed, instance.stream_key)).task
     try:

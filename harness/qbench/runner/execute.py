@@ -46,6 +46,7 @@ def execute(job: Job, journal: Journal | None = None) -> Record:
             _run_baseline(job, instance, streams, record)
         else:
             _run_circuit(job, instance, streams, record, journal)
+        record.row |= instance.timed_scalars(record.row)
     except Unsupported as error:
         record.row |= {"status": "skipped", "reason": str(error)}
     except Exception as error:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import count
@@ -15,7 +15,7 @@ from qbench.registry import Registry
 from qbench.results import Results
 from qbench.results.store import Store
 from qbench.runner.execute import Job, execute
-from qbench.runner.paid import Confirm, require_consent
+from qbench.runner.paid import Confirm, PaidRunner, require_consent
 from qbench.runner.provenance import describe_run
 from qbench.suite.plan import Plan
 
@@ -23,28 +23,33 @@ from qbench.suite.plan import Plan
 @dataclass(frozen=True)
 class RunOptions:
     out: Path | None = None
+    jobs: int | None = None
+    resume: bool = False
+    cluster: str | None = None
+    rerun_paid: bool = False
     confirm: Confirm = lambda text: False
-    progress: Callable[[Mapping[str, Any]], None] = lambda row: None
+    progress: bool = False
 
 
 def run_plan(plan: Plan, registry: Registry, options: RunOptions) -> Results:
     require_consent(plan.cells, options.confirm)
     folder, trials = options.out or _new_folder(plan.suite.name), plan.trials
     references: dict[tuple[str, str], Mapping[str, Any]] = {}
+    paid = PaidRunner(folder, options.rerun_paid)
     with Store.create(folder, describe_run(plan)) as store:
-        registry.manager.hook.qbench_run_started(name=plan.suite.name, folder=folder, trials=len(trials))
+        registry.notify("qbench_run_started", name=plan.suite.name, folder=folder, trials=len(trials))
         for position, trial in enumerate(trials):
             instance = trial.instance
             key = (trial.problem.digest, instance.digest)
             if key not in references:
                 references[key] = instance.reference()
                 store.add_instance(instance.digest, {"name": instance.name, **instance.describe()})
-            record = execute(Job(trial, references[key], plan.analyzers, cores()))
+            job = Job(trial, references[key], plan.analyzers, cores())
+            record = paid.execute(job) if trial.paid else execute(job)
             store.add(position, record)
-            registry.manager.hook.qbench_trial_finished(row=record.row)
-            options.progress(record.row)
+            registry.notify("qbench_trial_finished", row=record.row)
     results = Results.open(folder)
-    registry.manager.hook.qbench_run_finished(results=results)
+    registry.notify("qbench_run_finished", results=results)
     return results
 
 
