@@ -45,10 +45,7 @@ def entry_names(rows: pd.DataFrame, kind: str) -> pd.Series:
         own, distinct = pd.factorize(values, use_na_sentinel=False)
         codes = pd.factorize(codes * len(distinct) + own)[0]
     firsts = rows[columns].iloc[np.unique(codes, return_index=True)[1]].to_numpy(object)
-    entries = [
-        {key.partition(".")[2]: option_text(value) for key, value in zip(columns, row, strict=True) if _given(value)}
-        for row in firsts
-    ]
+    entries = [_entry(dict(zip(columns, row, strict=True))) for row in firsts]
     names = [_budget_name(entry) for entry in entries] if kind == "budget" else _names(entries)
     return pd.Series(np.array(names, object)[codes], rows.index, name=kind, dtype=str)
 
@@ -80,12 +77,17 @@ def option_text(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
-def _given(value: Any) -> bool:
-    return isinstance(value, list | dict) or not pd.isna(value)
+def _entry(fields: Mapping[str, Any]) -> dict[str, str]:
+    """Options as text, with the name under the empty key. Whatever was chosen for it, a tuned entry is one entry."""
+    given = {
+        key.partition(".")[2]: value
+        for key, value in fields.items()
+        if isinstance(value, list | dict) or not pd.isna(value)
+    }
+    return {key: option_text(value) for key, value in given.items() if key not in given.get("tuned", ())}
 
 
 def _names(entries: Sequence[Mapping[str, str]]) -> list[str]:
-    """Each entry maps options to their text, with its name under the empty key."""
     present = [entry for entry in entries if "" in entry]
     options = dict.fromkeys(key for entry in present for key in entry if key not in ("", "title", "label"))
     varying = [key for key in options if len({entry.get(key) for entry in present}) > 1]
@@ -94,7 +96,8 @@ def _names(entries: Sequence[Mapping[str, str]]) -> list[str]:
         head = entry.get("label", entry.get("", ""))
         written = entry.get("title", "").removeprefix(head)
         shown = [key for key in varying if key in entry and (f" {key}=" in written or key in also)]
-        return " ".join([head, *([entry[""]] if "" in also else []), *(f"{key}={entry[key]}" for key in shown)])
+        words = [head, *([entry[""]] if "" in also else []), *(f"{key}={entry[key]}" for key in shown)]
+        return " ".join(words) + " (tuned)" * ("tuned" in entry)
 
     names = [name(entry) for entry in entries]
     for shared in [text for text, count in Counter(names).items() if count > 1]:  # one label on unlike entries

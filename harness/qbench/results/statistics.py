@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from enum import StrEnum
-from functools import lru_cache
+from functools import cached_property, lru_cache, reduce
 
 import numpy as np
 import pandas as pd
@@ -53,6 +53,9 @@ class Estimate:
     def high(self) -> float:
         return self.interval()[1]
 
+    def __neg__(self) -> Estimate:
+        return replace(self, mean=-self.mean, below=self.above, above=self.below)
+
     def interval(self, level: float = LEVEL) -> tuple[float, float]:
         critical = float(stdtrit(max(1, self.units - 1), (1 + level) / 2))
         return self.mean - critical * self.below, self.mean + critical * self.above
@@ -98,28 +101,101 @@ def estimate(values: ArrayLike, *, overlap: float = 0.0, exact: bool = False) ->
     return Estimate(mean, count, error * below, error * above)
 
 
-def mean_of(rows: pd.DataFrame, field: str, *, log: bool = False) -> Estimate:
-    """One method's mean of a field: over instances where there are several, else over seeds.
+@dataclass(frozen=True)
+class Sample:
+    """One field of some rows, ready to be averaged or paired many times."""
 
-    With `log` it is the mean of the logarithm. Pass failed rows too: they are counted.
-    """
-    return replace(_over_units(_observations(rows, field, log)), failed=count_failed(rows))
+    keys: Array
+    """Rows with equal keys are a pair."""
+    instances: Array
+    """The folds of one data set are one instance here."""
+    draws: Array
+    """Tells apart the seeds, and folds, of an instance."""
+    values: Array
+    """NaN where the row has no usable value."""
+    fixed: Array
+    """Whether the value would be the same at any seed."""
+    overlap: Array
+    failed: Array
+
+    @classmethod
+    def of(cls, rows: pd.DataFrame, field: str, *, log: bool = False, within: Sequence[str] = ()) -> Sample:
+        """Pairs must also agree in the columns `within`. A time (a field ending in _s) is never fixed."""
+        values, is_time = numbers(rows, field), field.endswith("_s")
+        usable = values > 0 if log else np.isfinite(values)
+        if "status" in rows:
+            usable &= (rows["status"] == "ok").to_numpy(bool)
+        if is_time:
+            usable &= numbers(rows, "replayed") != 1
+        values = np.where(usable, values, np.nan)
+        hashes = [pd.util.hash_array(rows[column].to_numpy()) for column in ("instance", "seed", *within)]
+        overlapping = (numbers(rows, "splits_overlap") != 0) & (not is_time)
+        sources = rows["data_set"].where(rows["data_set"].notna(), rows["instance"]) if "data_set" in rows else None
+        return cls(
+            keys=_combined(hashes),
+            instances=hashes[0] if sources is None else pd.util.hash_array(sources.to_numpy()),
+            draws=_combined(hashes[:2]),
+            values=np.log(values) if log else values,
+            fixed=(numbers(rows, "deterministic") == 1) & (not is_time),
+            overlap=np.nan_to_num(numbers(rows, "test_rows") / numbers(rows, "train_rows")) * overlapping,
+            failed=_failed(rows),
+        )
+
+    def take(self, positions: Array) -> Sample:
+        return Sample(*(getattr(self, column.name)[positions] for column in fields(self)))
+
+    def mean(self) -> Estimate:
+        """Over instances where there are several, else over seeds."""
+        return replace(self._merged._over_units(), failed=int(self.failed.sum()))
+
+    def minus(self, other: Sample) -> Estimate:
+        """The mean difference within pairs."""
+        _, mine, yours = np.intersect1d(self._merged.keys, other._merged.keys, True, return_indices=True)
+        ours, theirs = self._merged.take(mine), other._merged.take(yours)
+        pairs = replace(ours, values=ours.values - theirs.values, fixed=ours.fixed & theirs.fixed)
+        return replace(pairs._over_units(), failed=int(self.failed.sum() + other.failed.sum()))
+
+    @cached_property
+    def _merged(self) -> Sample:
+        """The usable rows, one a key: an instance under two names is not two instances."""
+        usable = self.take(np.isfinite(self.values))
+        _, first, key = np.unique(usable.keys, return_index=True, return_inverse=True)
+        fixed = np.bincount(key, ~usable.fixed) == 0
+        return replace(usable.take(first), values=np.bincount(key, usable.values) / np.bincount(key), fixed=fixed)
+
+    def _over_units(self) -> Estimate:
+        distinct, units = np.unique(self.instances, return_inverse=True)
+        if len(distinct) == 1:
+            units = np.unique(self.draws, return_inverse=True)[1]
+        means = np.bincount(units, self.values) / np.bincount(units)
+        if len(distinct) != 1:
+            return replace(estimate(means), unit="instance")
+        if self.fixed.all() and not self.overlap.any():
+            return replace(estimate([means.mean()], exact=True), unit="instance")
+        overlap = float(self.overlap.mean())
+        return replace(estimate(means, overlap=overlap), unit="split" if overlap else "seed")
+
+
+def mean_of(rows: pd.DataFrame, field: str, *, log: bool = False) -> Estimate:
+    """One method's mean of a field, or of its logarithm. Pass failed rows too: they are counted."""
+    return Sample.of(rows, field, log=log).mean()
 
 
 def difference(rows: pd.DataFrame, reference: pd.DataFrame, field: str, *, log: bool = False) -> Estimate:
     """`rows` minus `reference`, paired by instance and seed. With `log`, `exp` of the result is their ratio."""
-    ours, theirs = (_by_trial(_observations(side, field, log)) for side in (rows, reference))
-    pairs = ours.merge(theirs, on=["instance", "seed"], suffixes=("", " of reference"))
-    pairs["value"] -= pairs["value of reference"]
-    pairs["fixed"] &= pairs["fixed of reference"]
-    return replace(_over_units(pairs), failed=count_failed(rows) + count_failed(reference))
+    return Sample.of(rows, field, log=log).minus(Sample.of(reference, field, log=log))
 
 
-def judge(effects: Sequence[Estimate], margin: float, *, higher_is_better: bool = True) -> list[Comparison]:
-    """Verdicts on one family of differences. One that is shown to lie within `margin` of zero is equivalent."""
-    differs = holm([2 * min(effect.p_above(0), effect.p_below(0)) for effect in effects])
+def judge(
+    effects: Sequence[Estimate], margin: float, *, higher_is_better: bool = True, family: int = 0
+) -> list[Comparison]:
+    """Verdicts on one family of differences. One that is shown to lie within `margin` of zero is equivalent.
+
+    `family` is the size of a larger family that these were picked from after looking at the results.
+    """
+    differs = holm([2 * min(effect.p_above(0), effect.p_below(0)) for effect in effects], family)
     margin = math.nextafter(margin, math.inf)  # so that identical results are equivalent at a margin of 0
-    within = holm([2 * max(effect.p_above(-margin), effect.p_below(margin)) for effect in effects])
+    within = holm([2 * max(effect.p_above(-margin), effect.p_below(margin)) for effect in effects], family)
     comparisons = []
     for effect, p, p_within in zip(effects, differs, within, strict=True):
         if p_within < 1 - LEVEL:
@@ -132,17 +208,17 @@ def judge(effects: Sequence[Estimate], margin: float, *, higher_is_better: bool 
     return comparisons
 
 
-def holm(p_values: ArrayLike) -> Array:
+def holm(p_values: ArrayLike, family: int = 0) -> Array:
     """P-values adjusted so that the chance of any false claim in the family is held at the level."""
     raw = np.asarray(p_values, float)
     order = np.argsort(raw)
     adjusted = np.empty_like(raw)
-    adjusted[order] = np.maximum.accumulate(raw[order] * np.arange(len(raw), 0, -1))
+    adjusted[order] = np.maximum.accumulate(raw[order] * (max(family, len(raw)) - np.arange(len(raw))))
     return np.minimum(adjusted, 1.0)
 
 
 def count_failed(rows: pd.DataFrame) -> int:
-    return int(rows["status"].isin(FAILED).sum()) if "status" in rows else 0
+    return int(_failed(rows).sum())
 
 
 def numbers(rows: pd.DataFrame, field: str) -> Array:
@@ -150,45 +226,12 @@ def numbers(rows: pd.DataFrame, field: str) -> Array:
     return rows[field].to_numpy(float, na_value=np.nan) if field in rows else np.full(len(rows), np.nan)
 
 
-def _observations(rows: pd.DataFrame, field: str, log: bool) -> pd.DataFrame:
-    """The usable values of a field. A time (its name ends in _s) varies between deterministic trials too."""
-    values, is_time = numbers(rows, field), field.endswith("_s")
-    if log:
-        values = np.log(np.where(values > 0, values, np.nan))
-    usable = np.isfinite(values)
-    if "status" in rows:
-        usable &= (rows["status"] == "ok").to_numpy(bool)
-    if is_time:
-        usable &= numbers(rows, "replayed") != 1
-    overlap = np.nan_to_num(numbers(rows, "test_rows") / numbers(rows, "train_rows"))
-    columns = {
-        "instance": np.asarray(rows["instance"], object),
-        "seed": rows["seed"].to_numpy(),
-        "value": values,
-        "fixed": (numbers(rows, "deterministic") == 1) & (not is_time),
-        "overlap": overlap * (not is_time),
-    }
-    return pd.DataFrame({name: column[usable] for name, column in columns.items()})
+def _combined(hashes: Sequence[Array]) -> Array:
+    return reduce(lambda key, part: key * np.uint64(1_000_003) ^ part, hashes)
 
 
-def _by_trial(observations: pd.DataFrame) -> pd.DataFrame:
-    """Equal instances under two names, or pooled methods, give one pair, not several."""
-    if not observations.duplicated(["instance", "seed"]).any():
-        return observations
-    grouped = observations.groupby(["instance", "seed"], as_index=False)
-    return grouped.agg({"value": "mean", "fixed": "all", "overlap": "mean"})
-
-
-def _over_units(observations: pd.DataFrame) -> Estimate:
-    instances, distinct = pd.factorize(observations["instance"])
-    units = instances if len(distinct) != 1 else pd.factorize(observations["seed"])[0]
-    means = np.bincount(units, observations["value"]) / np.bincount(units)
-    if len(distinct) != 1:
-        return replace(estimate(means), unit="instance")
-    if observations["fixed"].all():
-        return replace(estimate([means.mean()], exact=True), unit="instance")
-    overlap = float(observations["overlap"].mean())
-    return replace(estimate(means, overlap=overlap), unit="split" if overlap else "seed")
+def _failed(rows: pd.DataFrame) -> Array:
+    return rows["status"].isin(FAILED).to_numpy() if "status" in rows else np.zeros(len(rows), bool)
 
 
 def _stretch(standardised: Array) -> tuple[float, float]:

@@ -1,24 +1,32 @@
 """Which is better, and at what cost."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterator
+from importlib import import_module
 
-from qbench.interfaces import Analyzer, Output, Table
+from pydantic import Field
+
+from qbench.interfaces import Analyzer, Output
 from qbench.results import Results
+from qbench_plugins.analyzers._planned import Planned
 
 
 class Summary(Analyzer):
-    """Accuracy, energy and wall-clock time of each method, side by side."""
+    """Accuracy, energy and wall-clock time of each method side by side, with verdicts from paired comparisons."""
 
     name = "summary"
 
+    margin: float = Field(0.01, ge=0)
+    """Methods shown to differ by less than this, in gain over random or a classifier's accuracy, are equivalent."""
+
     @classmethod
-    def suits(cls, planned: Sequence[Mapping[str, Any]]) -> bool:
+    def suits(cls, planned: Planned) -> bool:
         return True
 
+    def warm_up(self) -> None:
+        import_module("qbench_plugins.analyzers._summary")
+        import_module("matplotlib.backends.backend_pdf")
+
     def analyze(self, results: Results) -> Iterator[Output]:
-        frame = results.frame()
-        titles = [f"{kind}.title" for kind in ("ansatz", "optimizer", "backend", "baseline")]
-        method = frame.filter(titles).fillna("").agg(" ".join, axis=1).str.strip().rename("method")
-        columns = ["approximation_ratio", "gain_over_random", "accuracy", "p_optimal", "energy", "wall_s"]
-        yield Table("Summary", frame.filter(columns).astype(float).groupby(method).mean().reset_index())
+        from qbench_plugins.analyzers._summary import summarise
+
+        return summarise(results, self.margin)

@@ -1,0 +1,86 @@
+"""Tables as CSV and LaTeX files, and figures as PNG and PDF."""
+
+import csv
+import json
+import re
+from itertools import count
+from pathlib import Path
+
+from qbench.interfaces import Figure, Table
+from qbench.report.cells import columns_of, printable
+from qbench.results.export import csv_cell
+
+FOLDER = "report"
+
+_INDEX = "index.json"
+_LATEX = str.maketrans(
+    {character: "\\" + character for character in "&%$#_{}"}
+    # In braces, a bracket or a star that opens a row is not an argument of the \\ before it.
+    | {character: "{" + character + "}" for character in "[]*"}
+    | {
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        "\n": " ",
+    }
+)
+
+
+class Files:
+    """The files of one report. They replace those of the report before, and nothing else in the folder."""
+
+    def __init__(self, run_folder: Path) -> None:
+        self.folder = run_folder / FOLDER
+        self.folder.mkdir(exist_ok=True)
+        self._titles: dict[str, str] = {}
+        if (self.folder / _INDEX).exists():
+            for name in json.loads((self.folder / _INDEX).read_text("utf-8")):
+                (self.folder / Path(name).name).unlink(missing_ok=True)
+
+    def add(self, analyzer: str, output: Table | Figure) -> list[Path]:
+        suffixes = (".csv", ".tex") if isinstance(output, Table) else (".png", ".pdf")
+        words = dict.fromkeys(re.findall("[a-z0-9]+", f"{analyzer} {output.title}".lower()))
+        stem = "-".join(words)[:80].rstrip("-") or "output"
+        stems = (stem if k == 1 else f"{stem}-{k}" for k in count(1))
+        stem = next(free for free in stems if free + suffixes[0] not in self._titles)
+        paths = [self.folder / (stem + suffix) for suffix in suffixes]
+        self._titles |= {path.name: output.title for path in paths}
+        (self.folder / _INDEX).write_text(json.dumps(self._titles, indent=1), "utf-8")
+        if isinstance(output, Table):
+            _write_csv(output, paths[0])
+            paths[1].write_text(latex(output), "utf-8")
+        else:
+            from qbench.results.figures import save_figure
+
+            save_figure(output.figure, paths)
+        return paths
+
+
+def latex(table: Table) -> str:
+    """A `tabular` for the booktabs package, with the title and note as comments."""
+    columns = columns_of(table.frame)
+    lines = [
+        *(f"% {line}" for line in printable(f"{table.title}\n{table.note}").strip().splitlines()),
+        r"\begin{tabular}{" + "".join("l" if column.values is None else "r" for column in columns) + "}",
+        r"\toprule",
+        _latex_row([column.title for column in columns]),
+        r"\midrule",
+        *(_latex_row(list(row)) for row in zip(*(column.cells() for column in columns), strict=True)),
+        r"\bottomrule",
+        r"\end{tabular}",
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def _latex_row(cells: list[str]) -> str:
+    return " & ".join(cell.translate(_LATEX) for cell in cells) + r" \\"
+
+
+def _write_csv(table: Table, path: Path) -> None:
+    """Numbers keep every digit."""
+    cells = table.frame.astype(object).where(table.frame.notna(), None).to_numpy().tolist()
+    with path.open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows(map(csv_cell, row) for row in [list(map(str, table.frame.columns)), *cells])

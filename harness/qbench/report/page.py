@@ -1,0 +1,101 @@
+"""The page: one offline file with findings, tables, figures, the suite and its provenance."""
+
+from __future__ import annotations
+
+import base64
+import json
+import math
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from importlib.resources import files
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from jinja2 import Environment, StrictUndefined
+
+from qbench.interfaces import Figure, Finding, Table
+from qbench.report.cells import columns_of, printable
+from qbench.report.files import FOLDER
+from qbench.report.terminal import VERDICT_STYLES
+from qbench.results import Results
+
+if TYPE_CHECKING:
+    from qbench.report.analysis import Section
+
+MAX_ROWS = 500
+_MAX_SETTING = 400
+
+
+def render(results: Results, sections: Sequence[Section]) -> str:
+    environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+    template = environment.from_string(files(__package__).joinpath("page.html").read_text("utf-8"))
+    frame, meta = results.frame(), results.meta
+    counts = Counter(frame["status"] if len(frame) else ())
+    return template.render(
+        name=results.name,
+        description=meta.get("description"),
+        counts=counts,
+        not_run=meta.get("planned_trials", 0) - counts.total(),
+        findings=[printable(o.text) for section in sections for o in section.outputs if isinstance(o, Finding)],
+        errors=[error for section in sections for error in section.errors],
+        sections=[
+            {"title": section.title, "parts": [_part(*saved) for saved in section.saved]}
+            for section in sections
+            if section.saved
+        ],
+        verdicts=list(VERDICT_STYLES),
+        suite=list(_settings(meta.get("suite", {}))),
+        provenance=list(_provenance(meta, frame)),
+    )
+
+
+def _part(output: Table | Figure, paths: Sequence[Path]) -> dict[str, Any]:
+    links = {path.suffix[1:].upper().replace("TEX", "LaTeX"): f"{FOLDER}/{path.name}" for path in paths}
+    part = {"title": printable(output.title), "links": links}
+    if isinstance(output, Figure):
+        return part | {"note": output.caption, "image": base64.b64encode(paths[0].read_bytes()).decode()}
+    columns = columns_of(output.frame.head(MAX_ROWS))
+    cells = [
+        zip(
+            column.texts,
+            column.intervals or [""] * len(column.texts),
+            ["" if math.isnan(value) else f"{value:.9g}" for value in column.values or ()]
+            or [None] * len(column.texts),
+            strict=True,
+        )
+        for column in columns
+    ]
+    hidden = max(0, len(output.frame) - MAX_ROWS)
+    return part | {"note": output.note, "columns": columns, "rows": zip(*cells, strict=True), "hidden": hidden}
+
+
+def _settings(scope: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
+    """The suite, a line a table."""
+    for key, value in scope.items():
+        if key == "group":
+            for number, group in enumerate(value, 1):
+                yield from _settings(group, f"group {number}: ")
+        elif isinstance(value, list) and value and all(isinstance(item, dict) for item in value):
+            yield from ((prefix + key, _line(table)) for table in value)
+        else:
+            yield prefix + key, _line(value)
+
+
+def _provenance(meta: Mapping[str, Any], frame: Any) -> Iterator[tuple[str, str]]:
+    for key in ("started", "git", "machine", "versions", "files"):
+        if meta.get(key):
+            yield key, _line(meta[key])
+    for key in ("executor", "jobs", "threads", "precision"):
+        if key in frame:
+            used = frame[key].dropna().unique()
+            yield key, ", ".join(value if isinstance(value, str) else f"{value:g}" for value in used)
+
+
+def _line(value: Any) -> str:
+    if isinstance(value, dict):
+        return ", ".join(f"{key} = {_cut(json.dumps(item, ensure_ascii=False))}" for key, item in value.items())
+    return _cut(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
+
+
+def _cut(text: str) -> str:
+    return text if len(text) <= _MAX_SETTING else f"{text[:_MAX_SETTING]}… ({len(text):,} characters)"

@@ -1,0 +1,209 @@
+"""The findings, tables and figure of analyzer `summary`."""
+
+import math
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from qbench.interfaces import Figure, Finding, Output, Table
+from qbench.results import Results
+from qbench.results.blocks import Block, blocks, positions
+from qbench.results.figures import COLOURS, GREY, log_scale, new_figure
+from qbench.results.naming import entry_names, shared_settings
+from qbench.results.statistics import Comparison, Sample, Verdict, numbers
+from qbench_plugins.analyzers import _shown as shown
+from qbench_plugins.analyzers._accounts import not_ok, tuning
+from qbench_plugins.analyzers._verdicts import Change, against_leader, changes
+
+_MAX_PRINTED_BLOCKS = 12
+_MAX_PROBLEM_COLUMNS = 12
+_SIDE_BY_SIDE = ("accuracy", "p_optimal", "p_feasible", "energy", "wall_s")
+_DETAILS = ("train_accuracy", "loss", "evaluations", "circuits", "shots", "modelled_wall_s")
+
+
+def summarise(results: Results, margin: float) -> Iterator[Output]:
+    scored = [block for block in blocks(results) if block.has(block.ranking)]
+    for index, block in enumerate(scored):
+        yield from _outputs(block, block.margin(margin), index)
+    if len(scored) > _MAX_PRINTED_BLOCKS:
+        yield Finding(f"The report has tables for {len(scored) - _MAX_PRINTED_BLOCKS:,} more sets of instances.")
+    frame = results.frame()
+    yield from tuning(frame)
+    yield from not_ok(frame)
+
+
+def _outputs(block: Block, margin: float, index: int) -> Iterator[Output]:
+    printed, verdicts, steps = index < _MAX_PRINTED_BLOCKS, against_leader(block, margin), changes(block, margin)
+    several_axes = len({step.axis for step in steps}) > 1
+    yield Table(block.title, _ranking(block, verdicts), _ranking_note(block, margin), printed)
+    if printed:
+        yield Finding(_answer(block, verdicts, margin))
+    if index < shown.MAX_FIGURES and verdicts:
+        yield _figure(block)
+    if verdicts:
+        yield _differences(block, verdicts, margin)
+    if several_axes or len(steps) > 1:
+        yield _changes(block, steps, margin, printed and several_axes)
+    yield _details(block)
+    yield from _by_problem(block)
+
+
+def _ranking(block: Block, verdicts: Mapping[str, Comparison]) -> pd.DataFrame:
+    fields = [field for field in dict.fromkeys((block.accuracy, *_SIDE_BY_SIDE)) if block.has(field)]
+    if "energy" not in fields and block.has("train_accuracy"):
+        fields.insert(1, "train_accuracy")
+    means = {field: _whole_means(block, field) for field in fields}
+    table = []
+    for name in block.ranked:
+        row: dict[str, Any] = {"method": name} | {shown.heading(field): means[field][name] for field in fields}
+        if "energy" not in fields:  # there is room for the interval
+            row |= shown.score(block.accuracy, block.means(block.accuracy)[name])
+        row["failed"] = block.means(block.ranking)[name].failed
+        table.append(row | {"against first": str(verdicts[name].verdict) if name in verdicts else ""})
+    frame = pd.DataFrame(table)
+    return frame.drop(columns=[title for title in ("failed", "against first") if not frame[title].any()])
+
+
+def _whole_means(block: Block, field: str) -> dict[str, float]:
+    """A mean over only some of the instances that a method was scored on would not compare with the others."""
+    lacking, unscored = block.lacking(field), block.lacking(block.ranking)
+    return {name: math.nan if lacking[name] > unscored[name] else own.mean for name, own in block.means(field).items()}
+
+
+def _ranking_note(block: Block, margin: float) -> str:
+    seeds, settings = block.rows["seed"].nunique(), shared_settings(block.rows)
+    notes = [f"Means, with {shown.counted(seeds, 'seed')}" + (f"; {settings}." if settings else ".")]
+    if len(block.methods) > 1:
+        notes.append(f"Order and verdicts go by {shown.heading(block.ranking)}; equivalent is within {margin:.2g}.")
+    if any(block.lacking(block.ranking).values()):
+        notes.append("A method that failed on a whole instance has its means over the rest, and is listed last.")
+    if (jobs := np.nan_to_num(numbers(block.rows, "jobs")).max()) > 1:
+        notes.append(f"Times are with {jobs:g} trials running at once.")
+    return " ".join(notes)
+
+
+def _answer(block: Block, verdicts: Mapping[str, Comparison], margin: float) -> str:
+    leader, times = block.ranked[0], block.means("wall_s")
+    best = block.means(block.accuracy)[leader]
+    value = shown.with_interval(shown.score(block.accuracy, best), ".3f" if block.higher_is_better else ".4g")
+    rivals = [name for name in verdicts if (name in block.baselines) == (leader in block.baselines)]
+    among = " among circuits" if len(rivals) < len(verdicts) else ""
+    parts = [f"{block.title}: {leader} {f'is first{among}, with' if rivals else 'has'} {shown.heading(block.accuracy)}"]
+    parts.append(value + (f" in {times[leader].mean:.3g} s a trial" if times[leader].units else ""))
+    parts[-1] += f" ({best.failed:,} failed)." if best.failed else "."
+    if rivals:
+        tally = pd.Series([str(verdicts[name].verdict) for name in rivals]).value_counts()
+        counts = ", ".join(f"{count:,} {verdict}" for verdict, count in tally.items())
+        parts.append(f"Against it: {counts}." if len(rivals) > 1 else f"{_judged(rivals[0], verdicts, margin)}.")
+    equals = [name for name in rivals if verdicts[name].verdict is Verdict.EQUIVALENT and times[name].mean > 0]
+    if equals and (quickest := min(equals, key=lambda name: times[name].mean)):
+        if (speed_up := times[leader].mean / times[quickest].mean) >= 1.5:
+            parts.append(f"{quickest} is equivalent and {speed_up:.3g} times as fast.")
+    if classical := [_judged(name, verdicts, margin) for name in verdicts if name not in rivals]:
+        parts.append(f"Baselines: {shown.listed(classical, 5)}.")
+    return " ".join(parts)
+
+
+def _judged(name: str, verdicts: Mapping[str, Comparison], margin: float) -> str:
+    comparison = verdicts[name]
+    if not comparison.effect.units:
+        return f"{name} has no result to compare"
+    spec = "+.3f" if margin <= 0.1 else "+.3g"
+    return f"{name} is {comparison.verdict} ({shown.with_interval(shown.effect(comparison.effect, margin), spec)})"
+
+
+def _differences(block: Block, verdicts: Mapping[str, Comparison], margin: float) -> Table:
+    leader, times = block.ranked[0], block.samples("wall_s", log=True)
+    table = [
+        {"method": name}
+        | shown.effect(comparison.effect, margin)
+        | {"verdict": str(comparison.verdict), "corrected p": comparison.p}
+        | shown.bounded("time factor", times[name].minus(times[leader]), shown.factor)
+        | {f"{comparison.effect.unit}s": comparison.effect.units, "failed": comparison.effect.failed}
+        for name, comparison in verdicts.items()
+    ]
+    note = (
+        f"Differences in {shown.heading(block.ranking)} from {leader}, paired by instance and seed. "
+        f"{shown.interval_note([comparison.effect for comparison in verdicts.values()])} "
+        "Verdicts are stricter than the intervals: they have Holm's correction for every pair of methods."
+    )
+    return Table(f"{block.title}: against the first", pd.DataFrame(table), note, terminal=False)
+
+
+def _changes(block: Block, steps: list[Change], margin: float, printed: bool) -> Table:
+    frame = pd.DataFrame(
+        {"change": _change_name(step)}
+        | shown.effect(step.comparison.effect, margin)
+        | {"time factor": shown.factor(step.log_time), "failed": step.comparison.effect.failed}
+        | {"verdict": str(step.comparison.verdict)}
+        for step in steps
+    )
+    note = (
+        f"Paired differences in {shown.heading(block.ranking)}, all else equal. "
+        f"{shown.interval_note([step.comparison.effect for step in steps])} Verdicts have Holm's correction."
+    )
+    frame = frame if frame["failed"].any() else frame.drop(columns="failed")
+    return Table(f"{block.title}: one change at a time", frame, note, printed)
+
+
+def _change_name(step: Change) -> str:
+    """Says "depth=1 to depth=2", not "qaoa depth=1 to qaoa depth=2"."""
+    (head, _, before), (other_head, _, after) = step.before.partition(" "), step.after.partition(" ")
+    return (
+        f"{head} {before} to {after}" if head == other_head and before and after else f"{step.before} to {step.after}"
+    )
+
+
+def _details(block: Block) -> Table:
+    scores = [block.accuracy, block.ranking, "accuracy", "p_optimal"]
+    scores = [field for field in dict.fromkeys(scores) if block.has(field)]
+    whole = {field: _whole_means(block, field) for field in (*scores, *_DETAILS) if block.has(field)}
+    table = []
+    for name in block.ranked:
+        row: dict[str, Any] = {"method": name}
+        for field, means in whole.items():
+            if math.isnan(means[name]) or field not in scores:
+                row[shown.heading(field)] = means[name]
+            else:
+                row |= shown.score(field, block.means(field)[name])
+        table.append(row | {"trials": len(block.methods[name]), "failed": block.means(block.ranking)[name].failed})
+    note = f"Costs are means for one trial's training. {shown.interval_note([*block.means(block.ranking).values()])}"
+    return Table(f"{block.title}: scores and costs", pd.DataFrame(table), note, terminal=False)
+
+
+def _by_problem(block: Block) -> Iterator[Table]:
+    problems = positions(entry_names(block.rows, "problem"))
+    if not 1 < len(problems) <= _MAX_PROBLEM_COLUMNS:
+        return
+    sample, table = Sample.of(block.rows, block.accuracy), {"method": list[Any](block.ranked)}
+    for problem, rows in problems.items():
+        own = [sample.take(np.intersect1d(rows, block.methods[name], True)).mean() for name in block.ranked]
+        table[problem + " " * (problem in ("method", "failed"))] = [value.mean for value in own]
+    table["failed"] = [block.means(block.ranking)[name].failed for name in block.ranked]
+    yield Table(f"{block.title}: {shown.heading(block.accuracy)} by problem", pd.DataFrame(table), terminal=False)
+
+
+def _figure(block: Block) -> Figure:
+    names, scores, times = shown.best_few(block, shown.MAX_BARS), block.means(block.accuracy), block.means("wall_s")
+    labels = [shown.with_failures(name, scores[name].failed) for name in names]
+    figure, (left, right) = new_figure(1, 2, size=(9.0, shown.rows_height(labels)), sharey=True, width_ratios=[3, 2])
+    for colour, classical in ((COLOURS[0], False), (GREY, True)):
+        if rows := [row for row, name in enumerate(names) if (name in block.baselines) == classical]:
+            means, reach = shown.errors([shown.score(block.accuracy, scores[names[row]]) for row in rows])
+            left.errorbar(means, rows, xerr=reach, fmt="o", color=colour, markersize=5, capsize=2.5)
+            right.plot([times[names[row]].mean for row in rows], rows, "o", color=colour, markersize=5)
+    shown.name_rows(left, labels)
+    left.set_xlabel(f"{shown.heading(block.accuracy)} (mean and 95% interval)")
+    right.set_xlabel("mean wall time (s)")
+    right.tick_params(left=False)
+    if any(times[name].mean > 0 for name in names):
+        log_scale(right.xaxis)
+    caption = (
+        f"{shown.interval_note([*scores.values()])} They include the differences between instances or splits, which "
+        "paired comparisons remove: two methods can overlap here and still differ."
+        + " Baselines are grey." * bool(block.baselines)
+        + shown.left_out(len(names), len(block.methods))
+    )
+    return Figure(f"{block.title}: accuracy and time", figure, caption)
