@@ -8,7 +8,7 @@ import numpy as np
 from qbench.circuit import Circuit, Gate
 from qbench_plugins.interop.lowering import lower
 
-_ROTATIONS = {
+ROTATIONS = {
     "X": cirq.XPowGate,
     "Y": cirq.YPowGate,
     "Z": cirq.ZPowGate,
@@ -16,7 +16,7 @@ _ROTATIONS = {
     "YY": cirq.YYPowGate,
     "ZZ": cirq.ZZPowGate,
 }
-_FIXED = {"h": cirq.H, "x": cirq.X, "y": cirq.Y, "z": cirq.Z, "cx": cirq.CX, "cz": cirq.CZ, "swap": cirq.SWAP}
+FIXED = {"h": cirq.H, "x": cirq.X, "y": cirq.Y, "z": cirq.Z, "cx": cirq.CX, "cz": cirq.CZ, "swap": cirq.SWAP}
 
 
 class CirqTemplate:
@@ -26,7 +26,7 @@ class CirqTemplate:
         self.qubits = cirq.LineQubit.range(circuit.qubits)
         self._moments: list[list[tuple[Gate, int | None, cirq.Operation | None]]] = []
         depth, slot = [0] * circuit.qubits, 0
-        for gate in (part for whole in circuit.gates for part in lower(whole, _ROTATIONS)):
+        for gate in (part for whole in circuit.gates for part in lower(whole, ROTATIONS)):
             moment = max(depth[q] for q in gate.qubits)
             for qubit in gate.qubits:
                 depth[qubit] = moment + 1
@@ -52,7 +52,7 @@ class CirqTemplate:
     def _operation(self, gate: Gate, angle: float | None) -> cirq.Operation:
         qubits = [self.qubits[q] for q in gate.qubits]
         if angle is not None:
-            return cirq.GateOperation(_ROTATIONS[gate.name](exponent=angle / np.pi), qubits)
-        if gate.name in _FIXED:
-            return _FIXED[gate.name].on(*qubits)
+            return cirq.GateOperation(ROTATIONS[gate.name](exponent=angle / np.pi), qubits)
+        if gate.name in FIXED:
+            return FIXED[gate.name].on(*qubits)
         return cirq.MatrixGate(gate.matrix).on(*reversed(qubits))  # Cirq's first qubit is the highest bit

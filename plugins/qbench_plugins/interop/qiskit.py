@@ -3,6 +3,7 @@
 import numpy as np
 from qiskit import QuantumCircuit
 from qiskit.circuit import ParameterVector
+from qiskit.primitives import BitArray
 from qiskit.quantum_info import SparsePauliOp
 
 from qbench.circuit import Circuit, Gate, PauliSum
@@ -41,3 +42,8 @@ def bits_from_hex(memory: list[str], qubits: int) -> np.ndarray:
     width = (qubits + 7) // 8
     raw = np.frombuffer(b"".join([int(shot, 16).to_bytes(width, "little") for shot in memory]), np.uint8)
     return np.unpackbits(raw.reshape(len(memory), width), axis=1, count=qubits, bitorder="little")
+
+
+def bits_from_bit_array(shots: BitArray) -> np.ndarray:
+    """A sampler's result as bits of shape (..., shots, clbits), with classical bit i at index i."""
+    return np.unpackbits(shots.array[..., ::-1], axis=-1, count=shots.num_bits, bitorder="little")

@@ -1,4 +1,4 @@
-"""Google's qsim, through Cirq."""
+"""Google's qsim."""
 
 from collections.abc import Sequence
 from importlib import import_module
@@ -7,11 +7,11 @@ from importlib.util import find_spec
 from qbench import InputError
 from qbench.circuit import Circuit, PauliSum
 from qbench.interfaces import Context, Program
-from qbench_plugins.backends._dense import DenseBackend
+from qbench_plugins.backends._simulator import NoisySimulator
 
 
-class Qsim(DenseBackend):
-    """Google's qsim simulator, in single precision."""
+class Qsim(NoisySimulator):
+    """Google's qsim simulator, in single precision. Depolarising noise needs `shots`: each is one trajectory."""
 
     name = "qsim"
     precision = "single"
@@ -20,6 +20,8 @@ class Qsim(DenseBackend):
     def check(self) -> None:
         if find_spec("qsimcirq") is None:
             raise InputError("qsim is unavailable: qsimcirq has no wheel for Linux on Arm or for Intel Macs")
+        if self.gate_errors and self.shots is None:
+            raise InputError("depolarising noise on qsim needs `shots`; the backend `aer` gives exact noisy values")
 
     def warm_up(self) -> None:
         import_module("qbench_plugins.backends.qsim.program")
@@ -27,4 +29,4 @@ class Qsim(DenseBackend):
     def compile(self, circuit: Circuit, observables: Sequence[PauliSum], context: Context) -> Program:
         from qbench_plugins.backends.qsim.program import QsimProgram
 
-        return QsimProgram(circuit, observables, context, self.shots)
+        return QsimProgram(circuit, observables, context, self.shots, self.gate_errors, self.readout_error)

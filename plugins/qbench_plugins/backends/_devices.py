@@ -1,0 +1,76 @@
+"""IBM devices as Qiskit describes them: finding a fake one, and transpiling for any."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+from qiskit import QuantumCircuit
+from qiskit.transpiler import Target, generate_preset_pass_manager
+from qiskit_ibm_runtime import fake_provider
+from qiskit_ibm_runtime.fake_provider.fake_backend import FakeBackendV2
+from qiskit_ibm_runtime.utils.utils import is_isa_circuit
+
+from qbench.errors import InputError, Unsupported, unknown
+from qbench_plugins.backends._placement import Placement
+
+
+@cache
+def fake_device(name: str) -> Any:
+    """A snapshot of a real device that ships with the client; it needs no account."""
+    fakes = {
+        cls.backend_name: cls
+        for cls in vars(fake_provider).values()
+        if isinstance(cls, type) and issubclass(cls, FakeBackendV2) and cls.backend_name != "fake_fractional"
+    }
+    if name not in fakes:
+        raise InputError(unknown("fake device", name, fakes))
+    return fakes[name]()
+
+
+def require_fit(qubits: int, device: Any, layout: Sequence[int] | None) -> None:
+    if layout is not None and max(layout) >= device.num_qubits:
+        raise InputError(f"layout names qubit {max(layout)}, and {device.name} has 0 to {device.num_qubits - 1}")
+    if qubits > device.num_qubits:
+        raise InputError(f"the circuit has {qubits} qubits, and {device.name} has {device.num_qubits}")
+
+
+def transpile_for(circuit: QuantumCircuit, target: Target, placement: Placement) -> QuantumCircuit:
+    """`circuit` with qubit i measured into bit i, in the device's instructions.
+
+    The measurements are routed with the gates, so bits need no mapping back, and layouts avoid bad read-out.
+    """
+    layout = placement.layout and placement.layout[: circuit.num_qubits]
+    passes = generate_preset_pass_manager(
+        placement.optimization_level, target=target, seed_transpiler=placement.seed_transpiler, initial_layout=layout
+    )
+    routed = passes.run(circuit.measure_all(inplace=False))
+    routed.global_phase = 0
+    if fault := is_isa_circuit(routed, target):
+        raise Unsupported(f"the transpiled circuit does not fit the device: {fault}")
+    return routed
+
+
+def describe(routed: QuantumCircuit, device: Any) -> dict[str, Any]:
+    """Fields for a row: where the circuit ran, and what it became."""
+
+    def entangles(instruction: Any) -> bool:
+        return len(instruction.qubits) == 2 and instruction.name != "barrier"
+
+    properties = device.properties()
+    return {
+        "device": device.name,
+        "calibrated": properties.last_update_date.date().isoformat() if properties else None,
+        "two_qubit_depth": routed.depth(entangles),
+        "two_qubit_gates": sum(map(entangles, routed.data)),
+        "physical_qubits": measured_qubits(routed),
+    }
+
+
+def measured_qubits(circuit: QuantumCircuit) -> list[int]:
+    """The qubit that each classical bit holds."""
+    found = {
+        circuit.find_bit(step.clbits[0]).index: circuit.find_bit(step.qubits[0]).index
+        for step in circuit.data
+        if step.name == "measure"
+    }
+    return [found[bit] for bit in range(circuit.num_clbits)]

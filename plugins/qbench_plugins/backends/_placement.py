@@ -1,0 +1,25 @@
+"""The options that say how a circuit is put on a device."""
+
+from pydantic import BaseModel, Field, field_validator
+
+from qbench import InputError
+
+
+class Placement(BaseModel):
+    optimization_level: int = Field(2, ge=0, le=3)
+    """How hard Qiskit's transpiler works for a device."""
+    seed_transpiler: int = Field(0, ge=0, lt=2**32)
+    """The transpiler's seed; trials' seeds do not change the layout."""
+    layout: list[int] | None = Field(None, min_length=1)
+    """The device's qubit on which each of the circuit's starts; left out, the transpiler chooses."""
+
+    @field_validator("layout")
+    @classmethod
+    def _distinct(cls, layout: list[int] | None) -> list[int] | None:
+        if layout and (min(layout) < 0 or len(set(layout)) < len(layout)):
+            raise ValueError("should be distinct qubits, from 0")
+        return layout
+
+    def require_layout_of(self, qubits: int) -> None:
+        if self.layout is not None and len(self.layout) < qubits:
+            raise InputError(f"layout names {len(self.layout)} qubits, and the circuit has {qubits}")

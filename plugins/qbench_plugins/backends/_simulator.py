@@ -1,0 +1,123 @@
+"""What the `aer` and `qsim` backends share: noise options, and values and shots from the states that an SDK gives."""
+
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+import numpy as np
+from pydantic import Field
+
+from qbench.circuit import Array, Bits, Circuit, PauliSum
+from qbench.interfaces import Context, GateProgram
+from qbench_plugins.backends._dense import DenseBackend, draw_bits
+
+_BLOCK = 1 << 14  # amplitudes that stay in cache
+
+
+class NoisySimulator(DenseBackend):
+    depolarizing: float = Field(0.0, ge=0, le=1)
+    """The chance that a two-qubit gate leaves its qubits fully mixed."""
+    depolarizing_1q: float | None = Field(None, ge=0, le=1)
+    """The same for a one-qubit gate; left out, a tenth of `depolarizing`."""
+    readout_error: float = Field(0.0, ge=0, le=0.5)
+    """The chance that a measured bit is flipped."""
+
+    @property
+    def gate_errors(self) -> dict[int, float]:
+        """The depolarising rates that are not zero, by a gate's number of qubits."""
+        one = self.depolarizing / 10 if self.depolarizing_1q is None else self.depolarizing_1q
+        return {size: rate for size, rate in ((1, one), (2, self.depolarizing)) if rate}
+
+
+class SimulatorProgram(GateProgram):
+    """Implement `states` for ideal gates; with noisy ones, `distributions` or `trajectories` too.
+
+    Sums avoid BLAS and the SDKs' own reductions: their rounding depends on the number of threads.
+    """
+
+    flips: Array | None = None
+    """Each qubit's read-out error."""
+
+    def __init__(
+        self, circuit: Circuit, observables: Sequence[PauliSum], context: Context, shots: int | None, ideal: bool
+    ) -> None:
+        super().__init__(circuit, observables, context, shots, rotate=not ideal)
+        self._ideal = ideal
+
+    @abstractmethod
+    def states(self, angles: Array) -> Iterator[Array]:
+        """The state vector at each row of `angles`; qubit i is bit i of the index."""
+
+    def distributions(self, angles: Array) -> Iterator[Array]:
+        """The chances of the strings at each row of `angles`, before read-out errors."""
+        for state in self.states(angles):
+            chances = _squared(state).astype(float, copy=False)
+            chances /= chances.sum()  # single precision drifts
+            yield chances
+
+    def trajectories(self, angles: Array, shots: int) -> Bits:
+        """As `draw`, before read-out errors."""
+        return np.array([draw_bits(chances, shots, self.context.rng) for chances in self.distributions(angles)])
+
+    def draw(self, angles: Array, shots: int) -> Bits:
+        return misread(self.trajectories(angles, shots), self.flips, self.context.rng)
+
+    def chances(self, angles: Array) -> Array:
+        found = [self._misread(chances) for chances in self.distributions(angles)]
+        return found[0][None] if len(found) == 1 else np.array(found)
+
+    def exact(self, angles: Array) -> Array:
+        if self._ideal:
+            return np.array([self._values_in(state) for state in self.states(angles)])
+        values = [
+            np.einsum("ks,s->k", self._measured[index % self.settings], self._misread(chances))
+            for index, chances in enumerate(self.distributions(self.measurement.in_every_setting(angles)))
+        ]
+        return np.reshape(values, (len(angles), self.settings, -1)).sum(axis=1)
+
+    @cached_property
+    def _diagonals(self) -> Array:
+        return np.array([observable.diagonal.diagonal() for observable in self.observables])
+
+    @cached_property
+    def _measured(self) -> list[Array]:
+        return [np.array([p.diagonal() for p in polynomials]) for polynomials in self.measurement.polynomials]
+
+    def _values_in(self, state: Array) -> Array:
+        values, norm = np.zeros(len(self.observables)), 0.0
+        for first in range(0, len(state), _BLOCK):
+            chances = _squared(state[first : first + _BLOCK]).astype(float, copy=False)
+            values += np.einsum("ks,s->k", self._diagonals[:, first : first + _BLOCK], chances)
+            norm += chances.sum()
+        for k, observable in enumerate(self.observables):
+            values[k] += sum(c * _pauli_value(state, paulis, qubits) for paulis, qubits, c in observable.others)
+        return values / norm
+
+    def _misread(self, chances: Array) -> Array:
+        for qubit, flip in enumerate(() if self.flips is None else self.flips):
+            pairs = chances.reshape(-1, 2, 1 << qubit)
+            chances = ((1 - flip) * pairs + flip * pairs[:, ::-1]).ravel()
+        return chances
+
+
+def misread(bits: Bits, flips: Array | None, rng: np.random.Generator) -> Bits:
+    """Shots of shape (N, shots, qubits) after read-out errors, in place."""
+    for shots in () if flips is None else bits:
+        shots ^= rng.random(shots.shape) < flips
+    return bits
+
+
+def _squared(state: Array) -> Array:
+    parts = np.square(state.view(state.real.dtype))
+    return parts[::2] + parts[1::2]
+
+
+def _pauli_value(state: Array, paulis: str, qubits: Sequence[int]) -> float:
+    image = state
+    for pauli, qubit in zip(paulis, qubits, strict=True):
+        pairs = image.reshape(-1, 2, 1 << qubit)
+        if pauli == "Z":
+            image = pairs * np.array([[1], [-1]], state.dtype)
+        else:
+            image = pairs[:, ::-1] * np.array([[-1j], [1j]], state.dtype) if pauli == "Y" else pairs[:, ::-1]
+    return float((state.conj() * image.ravel()).real.sum(dtype=float))

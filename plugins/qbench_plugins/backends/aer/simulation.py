@@ -1,0 +1,131 @@
+"""One Qiskit circuit on Aer, by any method, with or without noise."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from qiskit import QuantumCircuit
+from qiskit.circuit import Parameter
+from qiskit.quantum_info import SparsePauliOp
+
+from qbench.circuit import Array, Bits
+from qbench.errors import Unsupported
+from qbench.interfaces import Context
+from qbench_plugins.backends._dense import draw_bits
+from qbench_plugins.backends.aer import EXACT_BOND_LIMIT, Aer
+from qbench_plugins.backends.aer.assembled import Assembled
+from qbench_plugins.backends.aer.mps import draw_from, on_chain, tensors_of
+from qbench_plugins.backends.aer.noise import Noise, with_noise
+from qbench_plugins.interop.qiskit import bits_from_hex
+
+
+class Simulation:
+    def __init__(
+        self,
+        backend: Aer,
+        circuit: QuantumCircuit,
+        parameters: Sequence[Parameter],
+        measured: list[int],
+        noise: Noise | None,
+        context: Context,
+    ) -> None:
+        """Bit i of a result is qubit `measured[i]` at the end. Qubits that are neither used nor measured are dropped."""
+        self._backend, self._parameters, self._context = backend, parameters, context
+        used = {circuit.find_bit(q).index for step in circuit.data if step.is_standard_gate() for q in step.qubits}
+        qubits = measured + sorted(used - set(measured))
+        self._width, self.method = len(qubits), backend.method_for(len(qubits))
+        if self._width > len(measured):  # routing went through other qubits
+            backend.model_copy(update={"device": None, "method": self.method}).accept_width(self._width)
+        self._measured = list(range(len(measured)))
+        self._circuit, self._draws = circuit, None
+        if noise or circuit.num_clbits:
+            self._circuit, self._draws = with_noise(circuit, qubits, noise, exact=self.method == "density_matrix")
+        if self.method == "matrix_product_state":
+            self._circuit, sites = on_chain(self._circuit)
+            self._measured = sites[: len(measured)]
+
+    def states(self, values: Array) -> Iterator[Array]:
+        return (data["saved"] for data in self._with_state.run(values))
+
+    def distributions(self, values: Array) -> Iterator[Array]:
+        if self.method == "matrix_product_state" or self._draws:
+            raise Unsupported("this method has no exact probabilities")
+        for data in self._with_chances.run(values):
+            yield np.maximum(data["saved"], 0)  # a density matrix's diagonal can round below zero
+
+    def draw(self, values: Array, shots: int) -> Bits:
+        rng = self._context.rng
+        if self._draws:
+            return np.array([self._trajectories(point, shots) for point in values])
+        if self.method == "matrix_product_state":
+            chains = (self._tensors(data) for data in self._with_chain.run(values))
+            return np.array([draw_from(tensors, shots, rng)[:, self._measured] for tensors in chains])
+        return np.array([draw_bits(chances, shots, rng) for chances in self.distributions(values)])
+
+    def on_chain(self, operators: Sequence[SparsePauliOp]) -> Assembled:
+        """Saves each operator's expectation under its index, for `expectations`."""
+        circuit = self._circuit.copy()
+        circuit.save_matrix_product_state(label="saved")
+        for k, operator in enumerate(operators):
+            circuit.save_expectation_value(operator, self._measured, label=str(k))
+        return self._assemble(circuit, 1 << 26)
+
+    def expectations(self, assembled: Assembled, values: Array) -> Array:
+        found = []
+        for data in assembled.run(values):
+            self._tensors(data)
+            found.append([data[str(k)] for k in range(len(data) - 1)])
+        return np.array(found, float)
+
+    def _trajectories(self, point: Array, shots: int) -> Bits:
+        # One call a parameter set. In a batch Aer spaces their seeds by 2113 and shots' by 1, so they would share noise.
+        (data,) = self._with_measurements.run(point[None], shots, self._context.seed())
+        if self.method == "matrix_product_state":
+            self._note_bond(max(len(weights) for _, bonds in data["saved"] for weights in [[1], *bonds]))
+        return bits_from_hex(data["memory"], len(self._measured))
+
+    def _tensors(self, data: dict[str, Any]) -> list[Array]:
+        tensors = tensors_of(data["saved"])
+        self._note_bond(max(tensor.shape[2] for tensor in tensors))
+        return tensors
+
+    def _note_bond(self, bond: int) -> None:
+        report, limit = self._context.report, self._backend.bond_dimension
+        if limit is None and bond > EXACT_BOND_LIMIT:
+            raise RuntimeError(
+                f"an exact matrix product state of this circuit needs bonds above {EXACT_BOND_LIMIT}; "
+                "set bond_dimension to accept a truncated one"
+            )
+        report["bond_reached"] = max(bond, report.get("bond_reached", 0))
+        report["truncated"] = report["bond_reached"] == limit
+
+    @cached_property
+    def _with_state(self) -> Assembled:
+        circuit = self._circuit.copy()
+        circuit.save_statevector(label="saved")
+        return self._assemble(circuit, 16 << self._width)
+
+    @cached_property
+    def _with_chances(self) -> Assembled:
+        circuit = self._circuit.copy()
+        circuit.save_probabilities(self._measured, label="saved")
+        return self._assemble(circuit, 16 << self._width)
+
+    @cached_property
+    def _with_chain(self) -> Assembled:
+        return self.on_chain([])
+
+    @cached_property
+    def _with_measurements(self) -> Assembled:
+        circuit = QuantumCircuit(self._width, len(self._measured)).compose(self._circuit)
+        if self.method == "matrix_product_state":
+            circuit.save_matrix_product_state(label="saved", pershot=True)
+        circuit.measure(self._measured, circuit.clbits)
+        return self._assemble(circuit, 0, memory=True)
+
+    def _assemble(self, circuit: QuantumCircuit, result_bytes: int, **options: Any) -> Assembled:
+        if self.method == "matrix_product_state":
+            options["matrix_product_state_max_bond_dimension"] = self._backend.bond_dimension or EXACT_BOND_LIMIT + 1
+        options |= {"method": self.method, "max_parallel_threads": self._context.threads}
+        return Assembled(circuit, self._parameters, result_bytes, self._draws, **options)
