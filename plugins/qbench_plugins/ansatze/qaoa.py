@@ -1,28 +1,37 @@
 """The quantum approximate optimisation algorithm."""
 
-from typing import Literal
+from collections.abc import Callable
+from functools import cached_property, partial
+from typing import Any, Literal
 
-import numpy as np
 from pydantic import Field
 
 from qbench.circuit import Angle, Array, Circuit, Polynomial, parameter
-from qbench.interfaces import Ansatz, Energy, Model, Preparation
+from qbench.errors import Unsupported
+from qbench.interfaces import Energy, Model, Preparation, Stage
 from qbench.optimisation import CostTask
+from qbench_plugins.ansatze._angles import (
+    effective_degree,
+    fixed_angles,
+    gamma_unit,
+    interpolate,
+    ramps,
+    random_angles,
+    scale_gammas,
+)
+from qbench_plugins.ansatze._cvar import CostAnsatz
+from qbench_plugins.ansatze._fixed_angles import DEEPEST_FIXED
+from qbench_plugins.ansatze._transfer import Transfer, median_angles, periods
+from qbench_plugins.ansatze._xy import append_dicke_state, append_xy_ring, depends_only_on_weight
 
 
-class Qaoa(Ansatz):
-    """QAOA: from |+>, each layer is exp(-i gamma H / s), then exp(+i beta sum X).
-
-    Parameters are all gammas, then all betas. Subclass it and replace `prepare` and `mix` for another start and mixer.
-    """
-
-    name = "qaoa"
-    takes = CostTask
+class QaoaBase(CostAnsatz):
+    """QAOA's scaling and angle strategies. Subclass it, and replace `prepare` and `mix` for another start and mixer."""
 
     depth: int = Field(1, ge=1, le=10_000)
     """The number of layers."""
-    initial: Literal["ramp", "random"] | list[float] = "ramp"
-    """How the angles start, or the angles themselves."""
+    initial: Literal["ramp", "random", "fixed", "interpolate"] | list[float] | Transfer = "ramp"
+    """How the angles start: a strategy, the angles themselves, or `{ from = RUN, where = {...} }` to transfer them."""
 
     def prepare(self, circuit: Circuit, task: CostTask) -> None:
         """Append the start state."""
@@ -35,21 +44,109 @@ class Qaoa(Ansatz):
         for qubit in range(task.size):
             circuit.rx(angle, qubit)
 
+    def phase(self, task: CostTask, readout: Energy) -> Polynomial:
+        """The scaled cost that each layer evolves under."""
+        return readout.scaled
+
     def build(self, task: CostTask, preparation: Preparation) -> Model:
-        readout, circuit = Energy(task.hamiltonian), Circuit(task.size, 2 * self.depth)
-        self.prepare(circuit, task)
+        return self.assemble(task, preparation, self.prepare, self.mix)
+
+    def assemble(
+        self,
+        task: CostTask,
+        preparation: Preparation,
+        prepare: Callable[[Circuit, CostTask], object],
+        mix: Callable[[Circuit, CostTask, Angle], object],
+    ) -> Model:
+        """For a `build` whose start and mixer depend on something that it has computed, such as a relaxation."""
+        readout, circuit = self.readout(task), Circuit(task.size, 2 * self.depth)
+        cost = self.phase(task, readout)
+        prepare(circuit, task)
         for layer in range(self.depth):
-            circuit.evolve(readout.scaled, parameter(layer))
-            self.mix(circuit, task, parameter(self.depth + layer))
+            circuit.evolve(cost, parameter(layer))
+            mix(circuit, task, parameter(self.depth + layer))
+        model = Model(circuit, readout, self.starts(cost, preparation))
+        model.random_start = partial(random_angles, cost, self.depth, self.depth)
+        if self.initial == "interpolate" and self.depth > 1:
+            model.smaller = Stage(self.model_copy(update={"depth": self.depth - 1}), interpolate)
+        # What a later run needs to take these angles over.
+        model.scalars["effective_degree"] = effective_degree(cost)
+        model.arrays["angle_periods"] = periods(cost, mix == self.mix and self._has_x_mixer())
+        return model
+
+    def starts(self, cost: Polynomial, preparation: Preparation) -> Array:
+        """The angles that `initial` asks for, or several candidates."""
         if isinstance(self.initial, list):
-            return Model(circuit, readout, self.given_start(self.initial, circuit.parameters))
+            return self.given_start(self.initial, 2 * self.depth)
+        if isinstance(self.initial, dict):
+            return scale_gammas(self._transferred, gamma_unit(effective_degree(cost)))
         if self.initial == "random":
-            return Model(circuit, readout, preparation.rng.uniform(0, np.pi, circuit.parameters))
-        return Model(circuit, readout, ramps(readout.scaled, self.depth))
+            return random_angles(cost, self.depth, self.depth, preparation.rng)
+        return fixed_angles(cost, self.depth) if self.initial == "fixed" else ramps(cost, self.depth)
+
+    def check(self) -> None:
+        if isinstance(self.initial, dict):
+            _ = self._transferred
+
+    def accept(self, task: Any) -> None:
+        super().accept(task)
+        if self.initial == "fixed" and self.depth > DEEPEST_FIXED:
+            raise Unsupported(f'fixed angles are published up to depth {DEEPEST_FIXED}; try initial = "interpolate"')
+
+    def identity(self) -> dict[str, Any]:
+        """A run folder also holds times and a report, so transferred angles count by their values."""
+        angles = {"initial": {"from": self._transferred.round(12).tolist()}} if isinstance(self.initial, dict) else {}
+        return super().identity() | angles
+
+    @cached_property
+    def _transferred(self) -> Array:
+        assert isinstance(self.initial, dict)
+        return median_angles(self.initial, self._same_circuit())
+
+    def _same_circuit(self) -> dict[str, Any]:
+        """The row fields of trials whose angles mean what ours do."""
+        return {"ansatz": self.name, "ansatz.depth": self.depth}
+
+    def _has_x_mixer(self) -> bool:
+        return type(self).mix is QaoaBase.mix and type(self).prepare is QaoaBase.prepare
 
 
-def ramps(scaled: Polynomial, depth: int) -> Array:
-    """Six linear ramps. Their gammas follow the field that one spin feels, or they would stall on dense problems."""
-    field = np.sqrt(sum(order * (c**2).sum() for order, (_, c) in scaled.orders.items()) / scaled.size)
-    unit, x = 1 / (2 * field) if field else 1.0, (np.arange(depth) + 0.5) / depth
-    return np.array([[*(g * unit * x), *(b * (1 - x))] for g in (0.5, 1, 2) for b in (0.35, 0.7)])
+class Qaoa(QaoaBase):
+    """QAOA: from |+>, each layer is exp(-i gamma H / s), then exp(+i beta sum X).
+
+    Parameters are all gammas, then all betas.
+    """
+
+    name = "qaoa"
+
+    mixer: Literal["x", "xy"] = "x"
+    """With `xy`, it starts in a Dicke state of the problem's Hamming weight, and a ring of XX + YY gates keeps that."""
+
+    def accept(self, task: Any) -> None:
+        super().accept(task)
+        if self.mixer == "xy" and task.hamming_weight is None:
+            raise Unsupported("the xy mixer needs a problem that fixes the number of ones")
+
+    def prepare(self, circuit: Circuit, task: CostTask) -> None:
+        if self.mixer == "x":
+            super().prepare(circuit, task)
+        else:
+            append_dicke_state(circuit, task.hamming_weight or 0)
+
+    def mix(self, circuit: Circuit, task: CostTask, beta: Angle) -> None:
+        if self.mixer == "x":
+            super().mix(circuit, task, beta)
+        else:
+            append_xy_ring(circuit, beta)
+
+    def phase(self, task: CostTask, readout: Energy) -> Polynomial:
+        # A penalty on the weight is then a global phase, which would only add gates and drown the objective's scale.
+        if self.mixer == "xy" and task.violation is not None and depends_only_on_weight(task.violation):
+            return Energy(task.objective * task.sign).scaled
+        return readout.scaled
+
+    def _same_circuit(self) -> dict[str, Any]:
+        return super()._same_circuit() | {"ansatz.mixer": self.mixer}
+
+    def _has_x_mixer(self) -> bool:
+        return self.mixer == "x" and type(self).mix is Qaoa.mix and type(self).prepare is Qaoa.prepare

@@ -6,19 +6,19 @@ import numpy as np
 from pydantic import Field
 
 from qbench.circuit import Circuit
-from qbench.interfaces import Ansatz, Energy, Model, Preparation
+from qbench.interfaces import Model, Preparation
 from qbench.optimisation import CostTask
+from qbench_plugins.ansatze._cvar import CostAnsatz
 from qbench_plugins.ansatze.two_local import entangled_pairs
 
 
-class RxRyQaoa(Ansatz):
+class RxRyQaoa(CostAnsatz):
     """From |+>, each layer is exp(-i gamma H / s), RX(beta1), optionally a block of CX, and RY(beta2).
 
     Parameters run layer by layer: gamma, beta1, beta2.
     """
 
     name = "rxry-qaoa"
-    takes = CostTask
 
     depth: int = Field(1, ge=1, le=10_000)
     """The number of layers."""
@@ -28,7 +28,7 @@ class RxRyQaoa(Ansatz):
     """Angles drawn from [0, 2 pi), or the angles themselves."""
 
     def build(self, task: CostTask, preparation: Preparation) -> Model:
-        readout, circuit, qubits = Energy(task.hamiltonian), Circuit(task.size), range(task.size)
+        readout, circuit, qubits = self.readout(task), Circuit(task.size), range(task.size)
         # The all-pairs block maps x to x ^ (x << 1), which this chain does with n - 1 gates.
         chain = entangled_pairs(task.size, "reverse_linear") if self.entangled else []
         for qubit in qubits:

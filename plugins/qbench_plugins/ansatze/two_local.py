@@ -9,8 +9,9 @@ import numpy as np
 from pydantic import Field
 
 from qbench.circuit import Circuit
-from qbench.interfaces import Ansatz, Energy, Model, Preparation
+from qbench.interfaces import Model, Preparation
 from qbench.optimisation import CostTask
+from qbench_plugins.ansatze._cvar import CostAnsatz
 
 Rotation = Literal["rx", "ry", "rz"]
 Entangler = Literal["cx", "cz"]
@@ -54,9 +55,7 @@ def append_two_local(
     return circuit
 
 
-class _Layered(Ansatz):
-    takes = CostTask
-
+class _Layered(CostAnsatz):
     depth: int = Field(3, ge=0, le=10_000)
     """The number of entangling layers (Qiskit's `reps`); there is one more layer of rotations."""
     entanglement: Entanglement = "reverse_linear"
@@ -74,7 +73,7 @@ class _Layered(Ansatz):
             start = self.given_start(self.initial, circuit.parameters)
         else:
             start = preparation.rng.uniform(0, 2 * np.pi, circuit.parameters)
-        return Model(circuit, Energy(task.hamiltonian), start)
+        return Model(circuit, self.readout(task), start)
 
 
 class TwoLocal(_Layered):
