@@ -28,7 +28,7 @@ def run(tmp_path_factory):
     """Run a suite, given as keywords, in this process; return its rows."""
 
     def run(**suite):
-        return list(qbench.run(suite, tmp_path_factory.mktemp("run")).rows())
+        return list(qbench.run(suite, tmp_path_factory.mktemp("run"), jobs=0, report=False).rows())
 
     return run
 
