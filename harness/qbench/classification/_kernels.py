@@ -55,7 +55,7 @@ def cross_entropy(values: Array, labels: Indices, table: Array) -> tuple[float, 
         own = chances[labels[row]]
         total -= math.log(own / every)
         for label in range(len(table)):
-            if chances[label] > _FLOOR:
+            if chances[label] > 2 * _FLOOR:  # a zero that rounding left at 1e-17 must not give a slope of 1e9
                 pull = (1 / every - (label == labels[row]) / own) / rows
                 for k in range(width):
                     slope[row, k] += pull * table[label, k]

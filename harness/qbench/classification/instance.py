@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from qbench.classification import metrics
 from qbench.classification.classifier import ClassifierModel
 from qbench.classification.dataset import Dataset, Inputs
 from qbench.classification.preprocessing import Preprocessing, Reduction
+from qbench.classification.readouts import ClassReadout
 from qbench.classification.splitting import fold_of_rows, held_out
 from qbench.classification.task import LabelledTask
 from qbench.errors import InputError, Unsupported
@@ -35,6 +36,19 @@ class Fitted(NamedTuple):
     """For rows like `task.original()`."""
 
 
+class Outcome(NamedTuple):
+    """What a circuit makes of some labelled rows."""
+
+    scores: Array
+    loss: float
+    accuracy: float
+
+    @classmethod
+    def of(cls, readout: ClassReadout, values: Array) -> Outcome:
+        scores = readout.scores(values)
+        return cls(scores, float(readout.loss(values[None], None)[0]), metrics.accuracy(readout.labels, scores))
+
+
 @dataclass(eq=False)
 class LabelledInstance(Instance):
     """Each seed splits `data`, unless `test` is given."""
@@ -46,15 +60,17 @@ class LabelledInstance(Instance):
     test_fraction: float = 0.3
     fold: tuple[int, int] | None = None
     """(k, n) tests on fold k of n, from 1, in place of `test_fraction`."""
-    splits_overlap: bool = True
-    """False if each seed draws fresh rows, so that its score is independent of the others'."""
+    test_kind: Literal["split", "fixed", "drawn"] = "split"
+    """Whether seeds deal the same rows anew, share the given `test`, or draw fresh rows."""
     data_set: str = ""
     """A hash that all splits and folds share; found from the content."""
+    _encoded: tuple[ClassifierModel, Array] | None = field(default=None, init=False, repr=False)
 
     def __post_init__(self) -> None:
         self.name = self.data_name + (" fold {} of {}".format(*self.fold) if self.fold else "")
         if not self.data_set:
             self.data.require_learnable()
+            self.test_kind = "fixed" if self.test else "split"
             test = self.test.digest if self.test else self.test_fraction
             self.data_set = digest(self.data.digest, test, asdict(self.reduction))
 
@@ -108,19 +124,26 @@ class LabelledInstance(Instance):
         return {"classes": list(self.data.classes)}
 
     def score(self, trained: Trained, reference: Mapping[str, Any]) -> Score:
-        model, test = trained.model, self._test_rows
+        seen, unseen = self.outcomes(trained, trained.theta)
+        score = self._summarise(seen.scores, unseen.scores)
+        score.scalars |= {"loss": seen.loss, "test_loss": unseen.loss}
+        return score
+
+    def outcomes(self, trained: Trained, theta: Array) -> tuple[Outcome, Outcome]:
+        """How the circuit does at `theta` on the training rows, and on the test rows."""
+        model, test = trained.model, self.test_set
         if not isinstance(model, ClassifierModel):
             raise TypeError("an ansatz for labelled data must be a qbench.classification.Classifier")
-        rows = np.concatenate([model.rows, model.encode(test.inputs)])  # one call is one job on a paid backend
-        seen, unseen = np.split(trained.program.expectations(trained.theta[None], rows)[0], [len(model.rows)])
-        score = self._summarise(model.readout.scores(seen), model.readout.scores(unseen))
-        score.scalars["loss"] = float(model.readout.loss(seen[None], None)[0])
-        score.scalars["test_loss"] = float(model.readout.labelled(test.labels).loss(unseen[None], None)[0])
-        return score
+        if self._encoded is None or self._encoded[0] is not model:  # a learning curve scores many points
+            rows = np.concatenate([model.rows, model.encode(test.inputs)])  # one call is one job on a paid backend
+            rows.flags.writeable = False
+            self._encoded = model, rows
+        seen, unseen = np.split(trained.program.expectations(theta[None], self._encoded[1])[0], [len(model.rows)])
+        return Outcome.of(model.readout, seen), Outcome.of(model.readout.labelled(test.labels), unseen)
 
     def score_answer(self, answer: Answer, reference: Mapping[str, Any]) -> Score:
         fitted = answer.solution if isinstance(answer.solution, Fitted) else Fitted(answer.solution)
-        test, preprocessing = self._test_rows, self.task.preprocessing
+        test, preprocessing = self.test_set, self.task.preprocessing
         seen = self._scores(fitted.on_features, preprocessing, self.data.inputs)
         score = self._summarise(seen, self._scores(fitted.on_features, preprocessing, test.inputs))
         on_all = {name: score.scalars[name] for name in metrics.NAMES if not self.task.reduced}
@@ -131,7 +154,7 @@ class LabelledInstance(Instance):
         return score
 
     @property
-    def _test_rows(self) -> Dataset:
+    def test_set(self) -> Dataset:
         if self.test is None:
             raise ValueError("only the instance that `for_seed` returns has test rows")
         return self.test
@@ -146,16 +169,18 @@ class LabelledInstance(Instance):
         return answers
 
     def _summarise(self, seen: Array, unseen: Array) -> Score:
-        labels = self._test_rows.labels
+        labels = self.test_set.labels
         scalars = {
             **metrics.quality(labels, unseen),
             "train_accuracy": metrics.accuracy(self.data.labels, seen),
             "train_rows": len(seen),
             "test_rows": len(unseen),
             "features": self.task.preprocessing.size,
+            "original_features": self.task.preprocessing.unreduced().size,
             "data_set": self.data_set,
             "data_set_name": self.data_name,
-            "splits_overlap": self.splits_overlap,
+            "test_kind": self.test_kind,
+            "splits_overlap": self.test_kind == "split",
             **({"fold": self.fold[0]} if self.fold else {}),
         }
         return Score(scalars, {"confusion": metrics.confusion(labels, unseen)})

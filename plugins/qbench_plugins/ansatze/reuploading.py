@@ -53,6 +53,8 @@ class Reuploading(Classifier):
 
     def build(self, task: LabelledTask, preparation: Preparation) -> ClassifierModel:
         model = super().build(task, preparation)
+        if self.readout != "thresholds":
+            model.arrays["label_states"] = label_states(task.classes)
         if self.weighted and self.initial == "random":
             ones = np.ones(self.depth * task.preprocessing.size)
             offsets = model.circuit.parameters - len(ones)

@@ -35,7 +35,7 @@ class Circles(Problem):
             _draw(self.train_rows, points),
             _draw(self.test_rows, points),
             Reduction(scaling="none"),
-            splits_overlap=False,
+            test_kind="drawn",
             data_set=digest("circles", self.train_rows, self.test_rows),
         )
 
