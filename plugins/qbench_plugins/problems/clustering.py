@@ -160,7 +160,7 @@ class Clustering(CostProblem):
             raise InputError(f"{table.source}: {self.sample or 2} rows are needed, but there are only {count}")
         if self.sample is None and count > MAX_ROWS:
             raise InputError(
-                f"{table.source}: {count:,} rows pass the limit of {MAX_ROWS:,}, and each is a qubit; set sample or rows"
+                f"{table.source}: {count:,} rows, each a qubit, pass the limit of {MAX_ROWS:,}; set sample or rows"
             )
 
     def _task(self, values: Array, names: list[str]) -> ClusterTask:
