@@ -2,23 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from qbench.circuit import text_of
+from qbench.circuit import Bits, text_of
 from qbench.errors import Unsupported
 from qbench.hashing import digest
 from qbench.interfaces import Answer, Energy, Instance, Score, Trained
 from qbench.optimisation.outcomes import FINAL_SHOTS, Outcomes, from_probabilities, from_samples
-from qbench.optimisation.reference import find_reference
+from qbench.optimisation.reference import find_reference, leeway
 from qbench.optimisation.task import CostTask
+from qbench.optimisation.time_to_solution import shots_to_solution, times_to_solution
 
 # Chances that agree this closely differ only by a backend's rounding.
 _TIE = {"double": 1e-9, "single": 1e-4}
+_NEED_STRINGS = ("p_optimal", "p_feasible", "top_bits", "top_value", "best_value")
 
 
 @dataclass(eq=False)
@@ -29,11 +31,13 @@ class CostInstance(Instance):
     """Whether the objective cannot be negative; a maximised one then has an approximation ratio."""
     optimum: float | None = None
     """The optimum as the user gave it."""
+    value: Callable[[Bits], float] | None = None
+    """One string's objective, straight from the problem's definition; `qbench check` holds the polynomial to it."""
 
     @cached_property
     def digest(self) -> str:
         task = self.task
-        constraints = None if task.violation is None else [task.violation.digest, task.penalty]
+        constraints = task.violation and [task.violation.digest, task.penalty, task.linear and task.linear.digest]
         return digest(task.objective.digest, task.sense, constraints, task.hamming_weight)
 
     def reference(self) -> dict[str, Any]:
@@ -48,32 +52,45 @@ class CostInstance(Instance):
         }
 
     def score(self, trained: Trained, reference: Mapping[str, Any]) -> Score:
-        program, readout = trained.program, trained.model.readout
-        outcomes = self._outcomes(trained, reference["optimum"])
-        score = self._summarise(outcomes, reference) if outcomes else Score(dict(reference))
-        sampled_an_exact_backend = outcomes is None or (program.shots is None and not outcomes.exact)
-        if isinstance(readout, Energy) and (sampled_an_exact_backend or program.mitigated):
+        task, program, readout = self.task, trained.program, trained.model.readout
+        outcomes = self._outcomes(trained, self._target(reference))
+        if outcomes:
+            score = self._summarise(outcomes, reference)
+        else:
+            nothing = self._ratios(None, reference) | dict.fromkeys(_NEED_STRINGS) | shots_to_solution(None)
+            score = Score({**reference, "energy": None, **nothing})
+        mean_beats_shots = outcomes is None or (program.shots is None and not outcomes.exact) or program.mitigated
+        if isinstance(readout, Energy) and mean_beats_shots:
             energy = program.energy(trained.theta) * readout.scale
             score.scalars["energy"] = energy
-            if self.task.violation is None:
-                score.scalars |= self._ratios(self.task.objective.constant + self.task.sign * energy, reference)
+            if task.violation is None:
+                score.scalars |= self._ratios(task.objective.constant + task.sign * energy, reference)
         if "start_bits" in trained.model.arrays:
-            score.scalars["start_value"] = float(self.task.objective.values(trained.model.arrays["start_bits"]))
+            score.scalars["start_value"] = self._value_if_feasible(trained.model.arrays["start_bits"])
         return score
 
     def score_answer(self, answer: Answer, reference: Mapping[str, Any]) -> Score:
-        samples = np.atleast_2d(np.asarray(answer.solution, np.uint8))
-        if samples.shape[1:] != (self.task.size,) or not len(samples) or samples.max() > 1:
+        samples = np.atleast_2d(answer.solution)
+        if samples.shape[1:] != (self.task.size,) or not len(samples) or ((samples != 0) & (samples != 1)).any():
             raise ValueError(f"a baseline must return 0/1 strings of shape (S, {self.task.size}), got {samples.shape}")
-        outcomes = from_samples(self.task, samples, reference["optimum"])
-        outcomes.shots = samples
-        return self._summarise(outcomes, reference)
+        outcomes = from_samples(self.task, samples.astype(np.uint8, copy=False), self._target(reference))
+        score = self._summarise(outcomes, reference)
+        score.scalars["solutions"] = len(samples)
+        return score
+
+    def timed_scalars(self, row: Mapping[str, Any]) -> dict[str, Any]:
+        return times_to_solution(row)
 
     def extra_scalars(self, outcomes: Outcomes) -> dict[str, Any]:
         """For subclasses: more fields for the row."""
         return {}
 
-    def _outcomes(self, trained: Trained, optimum: float | None) -> Outcomes | None:
+    def _target(self, reference: Mapping[str, Any]) -> float | None:
+        """The worst value that counts as optimal."""
+        optimum = reference["optimum"]
+        return None if optimum is None else optimum + self.task.sign * leeway(self.task, self.optimum)
+
+    def _outcomes(self, trained: Trained, target: float | None) -> Outcomes | None:
         program, point = trained.program, trained.theta[None]
         if program.shots is None:
             try:
@@ -82,34 +99,40 @@ class CostInstance(Instance):
                 pass
             else:
                 tie = _TIE[trained.evaluator.backend.precision]
-                return from_probabilities(self.task, probabilities, optimum, trained.rng, tie)
+                return from_probabilities(self.task, probabilities, target, trained.rng, tie)
         try:
             samples = program.sample(point, None, max(FINAL_SHOTS, program.shots or 0))[0, 0]
         except Unsupported:
             return None
-        return from_samples(self.task, samples, optimum)
+        return from_samples(self.task, samples, target, FINAL_SHOTS)
 
     def _summarise(self, outcomes: Outcomes, reference: Mapping[str, Any]) -> Score:
-        task, top = self.task, outcomes.likeliest[0]
-        values = task.objective.values(outcomes.shots)[task.feasible(outcomes.shots)]
+        task, top, seen = self.task, outcomes.likeliest[0], outcomes.shot_values
         expected: float | None = outcomes.feasible_sum
-        if task.violation is not None:  # an infeasible string is worth a feasible guess: no gain
+        if outcomes.feasible < 1:  # an infeasible string is worth a feasible guess: no gain
             guess = reference["random_value"]
             expected = None if guess is None else outcomes.feasible_sum + (1 - outcomes.feasible) * guess
+        best = float(task.sign * (task.sign * seen).min()) + 0.0 if len(seen) else None
         scalars = {
             **reference,
             **self._ratios(expected, reference),
             "energy": outcomes.energy + 0.0,
             "p_optimal": outcomes.optimal,
-            "p_feasible": None if task.violation is None else min(1.0, outcomes.feasible),
+            "p_feasible": None if task.violation is None else outcomes.feasible,
             "top_bits": text_of(top),
-            "top_value": float(task.objective.values(top)) if task.feasible(top) else None,
-            "best_value": float(values[np.argmin(task.sign * values)]) if len(values) else None,
+            "top_value": self._value_if_feasible(top),
+            "best_value": best,
+            **shots_to_solution(outcomes.optimal),
             **self.extra_scalars(outcomes),
         }
+        if best is not None and reference["optimum"] is not None and not reference["optimum_proven"]:
+            scalars["beats_optimum"] = task.sign * (reference["optimum"] - best) > leeway(task, self.optimum)
         return Score(
             scalars, {"likeliest_bits": np.packbits(outcomes.likeliest, axis=1), "likeliest_chances": outcomes.chances}
         )
+
+    def _value_if_feasible(self, bits: Bits) -> float | None:
+        return float(self.task.objective.values(bits)) + 0.0 if self.task.feasible(bits) else None
 
     def _ratios(self, expected: float | None, reference: Mapping[str, Any]) -> dict[str, float | None]:
         optimum, guess, task = reference["optimum"], reference["random_value"], self.task
@@ -117,6 +140,6 @@ class CostInstance(Instance):
         if expected is not None and optimum is not None and task.objective.orders:
             if self.nonnegative and task.sense == "max" and optimum > 0:
                 ratio = expected / optimum
-            if guess is not None and abs(optimum - guess) > task.tolerance:
-                gain = (expected - guess) / (optimum - guess)
+            if guess is not None and task.sign * (guess - optimum) > task.tolerance:
+                gain = (expected - guess) / (optimum - guess) + 0.0
         return {"expected_value": expected, "approximation_ratio": ratio, "gain_over_random": gain}

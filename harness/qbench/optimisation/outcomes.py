@@ -4,12 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from qbench.circuit import Array, Bits, bits_of
-from qbench.optimisation.reference import all_values
+from qbench.circuit import Array, Bits, Indices, bits_of
+from qbench.optimisation.enumeration import all_values
 from qbench.optimisation.task import CostTask
 
 FINAL_SHOTS = 1024
 LIKELIEST = 32
+
+_REVERSED_BYTE = np.packbits(bits_of(np.arange(256), 8), axis=1).ravel()
 
 
 @dataclass
@@ -23,73 +25,109 @@ class Outcomes:
     likeliest: Bits
     """The likeliest strings in order, ties to the smallest."""
     chances: Array
-    shots: Bits
+    shot_values: Array
+    """The objective of those final shots that are feasible."""
     exact: bool = False
 
 
-def from_samples(task: CostTask, samples: Bits, optimum: float | None) -> Outcomes:
-    """Every row of `samples` is equally likely."""
+def from_samples(task: CostTask, samples: Bits, target: float | None, shots: int | None = None) -> Outcomes:
+    """Every row of `samples` is equally likely, and the first `shots` are the final ones.
+
+    A value is optimal if it is at least as good as `target`.
+    """
     packed = np.ascontiguousarray(np.packbits(samples, axis=1))  # bytes sort as the printed strings do
     _, first, counts = np.unique(packed.view(f"V{packed.shape[1]}").ravel(), return_index=True, return_counts=True)
     strings, chances = samples[first], counts / len(samples)
     values, feasible = task.objective.values(strings), task.feasible(strings)
+    energies = task.sign * (values - task.objective.constant)
+    if task.violation is not None:
+        energies = task.hamiltonian.values(strings)
     order = np.argsort(-counts, kind="stable")[:LIKELIEST]
+    reached = None if target is None else feasible & _reaches(task, values, target)
     return Outcomes(
-        energy=float((chances * task.hamiltonian.values(strings)).sum()),
+        energy=_dot(counts, energies) / len(samples),
         feasible=float(counts[feasible].sum() / len(samples)),
-        feasible_sum=float((chances * values)[feasible].sum()),
-        optimal=None if optimum is None else float(chances[feasible & _optimal(task, values, optimum)].sum()),
+        feasible_sum=_dot(counts[feasible], values[feasible]) / len(samples),
+        optimal=None if reached is None else float(counts[reached].sum() / len(samples)),
         likeliest=strings[order],
         chances=chances[order],
-        shots=samples[:FINAL_SHOTS],
+        shot_values=values[feasible & (first < (shots or len(samples)))],
     )
 
 
 def from_probabilities(
-    task: CostTask, probabilities: Array, optimum: float | None, rng: np.random.Generator, tie: float
+    task: CostTask, probabilities: Array, target: float | None, rng: np.random.Generator, tie: float
 ) -> Outcomes:
-    """Works block by block, so it needs no second array of 2^n. Chances within `tie` of each other, relatively, tie."""
+    """Works block by block, so it needs no second array of 2^n. Chances within `tie` of the peak, relatively, tie."""
+    total = float(probabilities.sum(dtype=float))
+    if len(probabilities) != 1 << task.size or not 0 < total < np.inf:
+        raise ValueError(f"expected the chances of 2^{task.size} strings, got {len(probabilities)} that sum to {total}")
     feasible_chance = feasible_sum = optimal = below = 0.0
-    draws = np.sort(rng.random(FINAL_SHOTS)) * probabilities.sum()
-    peak = probabilities.max()
-    shots, candidates = [], []
+    draws = np.sort(rng.random(FINAL_SHOTS)) * total
+    likeliest, shot_values = _Likeliest(float(probabilities.max()) * (1 - tie)), [np.empty(0)]
     for first, values, feasible in all_values(task):
-        block = probabilities[first : first + len(values)]
-        allowed = block if feasible is None else block * feasible
-        feasible_chance += allowed.sum()
-        feasible_sum += (allowed * values).sum()
-        if optimum is not None:
-            optimal += allowed[_optimal(task, values, optimum)].sum()
-        cumulative = below + np.cumsum(block)
-        inside = draws[(draws >= below) & (draws < cumulative[-1])]
-        shots.append(first + np.searchsorted(cumulative, inside, side="right"))
-        below = cumulative[-1]
-        candidates.append(first + _likeliest(block, peak, tie, len(block).bit_length() - 1, np.arange(len(block))))
-    states = np.concatenate(candidates)
-    states = _likeliest(probabilities[states], peak, tie, task.size, states)
+        block = probabilities[first : first + len(values)].astype(float, copy=False)
+        allowed, mass = block if feasible is None else block * feasible, block.sum()
+        feasible_chance += mass if feasible is None else allowed.sum()
+        feasible_sum += _dot(allowed, values)
+        if target is not None:
+            optimal += allowed[_reaches(task, values, target)].sum()
+        start, stop = np.searchsorted(draws, (below, below + mass))
+        if stop > start:
+            drawn = np.searchsorted(np.cumsum(block)[:-1], draws[start:stop] - below, side="right")
+            shot_values.append(values[drawn if feasible is None else drawn[feasible[drawn]]])
+        below += mass
+        likeliest.add(first, block)
     if task.violation is None:
-        feasible_chance, energy = 1.0, task.sign * (feasible_sum - task.objective.constant * feasible_chance)
+        feasible_chance, energy = total, task.sign * (feasible_sum - task.objective.constant * total)
     else:
-        energy = sum((probabilities[first : first + len(h)] * h).sum() for first, h in task.hamiltonian.blocks())
+        energy = sum(_dot(probabilities[first : first + len(h)], h) for first, h in task.hamiltonian.blocks())
     return Outcomes(
-        energy=float(energy),
-        feasible=float(feasible_chance),
-        feasible_sum=float(feasible_sum),
-        optimal=None if optimum is None else min(1.0, float(optimal)),
-        likeliest=bits_of(states, task.size),
-        chances=probabilities[states],
-        shots=bits_of(np.concatenate(shots), task.size),
+        energy=float(energy / total),
+        feasible=min(1.0, float(feasible_chance / total)),
+        feasible_sum=float(feasible_sum / total),
+        optimal=None if target is None else min(1.0, float(optimal / total)),
+        likeliest=bits_of(likeliest.states, task.size),
+        chances=probabilities[likeliest.states].astype(float) / total,
+        shot_values=np.concatenate(shot_values),
         exact=True,
     )
 
 
-def _optimal(task: CostTask, values: Array, optimum: float) -> Array:
-    return task.sign * values <= task.sign * optimum + task.tolerance
+class _Likeliest:
+    """The likeliest states so far, in order. Chances above `ceiling` tie, and ties go to the smallest string."""
+
+    def __init__(self, ceiling: float) -> None:
+        self._ceiling = ceiling
+        self.states: Indices = np.empty(0, np.int64)
+        self._ranks = np.empty(0)
+
+    def add(self, first: int, chances: Array) -> None:
+        found = np.flatnonzero(chances >= self._ranks[-1] if len(self._ranks) == LIKELIEST else chances > 0)
+        if not len(found):
+            return
+        states = np.concatenate([self.states, first + found])
+        ranks = np.concatenate([self._ranks, np.minimum(chances[found], self._ceiling)])
+        if len(states) > LIKELIEST:
+            last = np.partition(ranks, -LIKELIEST)[-LIKELIEST]
+            tied = np.flatnonzero(ranks == last)
+            if len(tied) > LIKELIEST:
+                tied = tied[np.argpartition(_as_printed(states[tied]), LIKELIEST)[:LIKELIEST]]
+            kept = np.concatenate([np.flatnonzero(ranks > last), tied])
+            states, ranks = states[kept], ranks[kept]
+        order = np.lexsort((_as_printed(states), -ranks))[:LIKELIEST]
+        self.states, self._ranks = states[order], ranks[order]
 
 
-def _likeliest(chances: Array, peak: float, tie: float, size: int, states: Array) -> Array:
-    """The likeliest of `states`, in order; those that tie with `peak` come first, smallest printed string first."""
-    ranked = np.where(chances >= peak * (1 - tie), peak, chances)
-    kept = np.flatnonzero(ranked >= np.partition(ranked, -min(LIKELIEST, len(ranked)))[-min(LIKELIEST, len(ranked))])
-    printed = bits_of(states[kept], size) @ (1 << np.arange(size)[::-1])
-    return states[kept[np.lexsort((printed, -ranked[kept]))[:LIKELIEST]]]
+def _as_printed(states: Indices) -> Array:
+    """Numbers that sort as the printed strings do: the bits reversed."""
+    return _REVERSED_BYTE[states.astype("<u8").view(np.uint8)].view(">u8").astype(np.uint64)
+
+
+def _reaches(task: CostTask, values: Array, target: float) -> Array:
+    return values >= target if task.sense == "max" else values <= target
+
+
+def _dot(left: Array, right: Array) -> float:
+    """Not by BLAS, whose sums depend on its number of threads."""
+    return float(np.einsum("s,s->", left, right))

@@ -10,7 +10,7 @@ import numpy as np
 from qbench.errors import InputError
 from qbench.interfaces import Problem
 from qbench.optimisation.instance import CostInstance
-from qbench.optimisation.reference import check_given
+from qbench.optimisation.reference import check_small
 
 
 class CostProblem(Problem):
@@ -19,19 +19,19 @@ class CostProblem(Problem):
     not_drawn_from = Problem.not_drawn_from | {"penalty"}
 
     optimum: float | None = None
-    """The best value, if you know it. It is marked as given, and checked against what qbench finds."""
+    """The best value, if you know it: no search is made, and rows mark it as given."""
 
     @abstractmethod
     def cost_instances(self, rng: np.random.Generator) -> Iterable[CostInstance]:
         """As `Problem.generate`."""
 
     def generate(self, rng: np.random.Generator) -> Iterator[CostInstance]:
-        if self.optimum is None:
-            yield from self.cost_instances(rng)
-            return
-        instances = list(islice(self.cost_instances(rng), 2))
-        if len(instances) > 1:
-            raise InputError("optimum is the value of one instance, and this entry gives several")
+        instances = self.cost_instances(rng)
+        if self.optimum is not None:
+            instances = [replace(instance, optimum=self.optimum) for instance in islice(instances, 2)]
+            if len(instances) > 1:
+                raise InputError("optimum is the value of one instance, and this entry gives several")
         for instance in instances:
-            check_given(instance.task, self.optimum)
-            yield replace(instance, optimum=self.optimum)
+            if instance.optimum is not None or not (instance.task.fixes_only_weight or instance.task.closed_downwards):
+                check_small(instance.task, instance.optimum)
+            yield instance

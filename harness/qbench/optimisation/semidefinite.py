@@ -4,20 +4,21 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
-from scipy import linalg, optimize, sparse
+from scipy import linalg, sparse
 from scipy.sparse.linalg import eigsh
 
-from qbench.circuit import Array, Bits
+from qbench.circuit import Array, Bits, Polynomial
 from qbench.errors import Unsupported
 from qbench.hashing import stream
+from qbench.optimisation import _kernels
 from qbench.optimisation.task import CostTask
 
 _MAX_RANK = 32
-_MAX_STEPS = 1000
+_MAX_SWEEPS = 2000
 _DENSE_EIGENVALUES = 1500
 
 
@@ -48,8 +49,7 @@ class Relaxation:
         multipliers = np.einsum("ir,ir->i", self.couplings @ vectors, vectors)
         energy = multipliers.sum() + len(vectors) * _lowest_eigenvalue(self.couplings - sparse.diags_array(multipliers))
         task = self.task
-        penalties = 0.0 if task.violation is None else task.violation.constant * task.penalty
-        return float(task.objective.constant + task.sign * (energy + penalties))
+        return float(task.sign * (energy + task.penalised(task.penalty_weight).constant))
 
 
 def relax(task: CostTask) -> Relaxation:
@@ -64,25 +64,22 @@ def relax(task: CostTask) -> Relaxation:
     return Relaxation(task, vectors[: task.size], vectors[-1] if len(fields) else None, couplings)
 
 
+@cache
+def warm_up() -> None:
+    """Compile or load the loop behind `relax`."""
+    relax(CostTask(Polynomial.from_spins(2, {(0, 1): 1.0}))).round(1, np.random.default_rng(0))
+
+
 def _descend(couplings: Any) -> Array:
+    """Wang, Chang and Kolter's mixing method: one vector at a time."""
     size = couplings.shape[0]
     # Above rank sqrt(2n) a local minimum is almost always the global one; large graphs need far less.
-    rank = min(_MAX_RANK, math.isqrt(2 * size) + 2)
-    start = stream("relaxation").standard_normal((size, rank))
+    vectors = stream("relaxation").standard_normal((size, min(_MAX_RANK, math.isqrt(2 * size) + 2)))
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
     if couplings.nnz:
-        scaled = couplings / abs(couplings).max()
-        scaled = scaled.toarray() if scaled.nnz > size**2 / 4 else scaled
-
-        def value_and_gradient(flat: Array) -> tuple[float, Array]:
-            lengths = np.linalg.norm(flat.reshape(size, rank), axis=1, keepdims=True)
-            unit = flat.reshape(size, rank) / lengths
-            pull = scaled @ unit
-            along = np.einsum("ir,ir->i", pull, unit)[:, None]
-            return along.sum(), (2 * (pull - along * unit) / lengths).ravel()
-
-        options = {"maxiter": _MAX_STEPS, "maxcor": 5, "ftol": 1e-9, "gtol": 1e-8}
-        start = optimize.minimize(value_and_gradient, start.ravel(), jac=True, method="L-BFGS-B", options=options).x
-    vectors = start.reshape(size, rank)
+        starts, partners = couplings.indptr.astype(np.uint32), couplings.indices.astype(np.uint32)
+        tolerance = 1e-12 if size <= 100 else 1e-7  # beyond that, rounding cannot tell the difference
+        _kernels.mix(starts, partners, couplings.data / abs(couplings.data).max(), vectors, _MAX_SWEEPS, tolerance)
     return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
 
 

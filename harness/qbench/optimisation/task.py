@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,8 +10,10 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
-from qbench.circuit import Bits, Polynomial
+from qbench.circuit import Array, Bits, Polynomial
+from qbench.errors import InputError
 from qbench.interfaces import Task
+from qbench.optimisation.constraints import LinearConstraints, by_variable, only_grows, weight_violation
 
 # Penalty polynomials are scaled so that a broken constraint gives far more than this.
 FEASIBLE_BELOW = 1e-6
@@ -24,13 +27,24 @@ class CostTask(Task):
     """The true objective, in the problem's own sense and units."""
     sense: Literal["min", "max"] = "min"
     violation: Polynomial | None = None
-    """Zero on feasible strings and positive on the rest."""
-    penalty: float = 1.0
-    """The weight of `violation` in the Hamiltonian."""
+    """Zero on feasible strings and at least 1 on the rest."""
+    penalty: float | None = None
+    """The weight of `violation` in the Hamiltonian; left out, `safe_penalty`."""
     hamming_weight: int | None = None
-    """The number of ones in every feasible string, if that is fixed."""
+    """The number of ones in every feasible string, if that is fixed. Without a `violation`, it is the constraint."""
     labels: Sequence[str] | None = None
     """The variables' names."""
+    linear: LinearConstraints | None = None
+    """The constraints that `violation` penalises, if all are linear. They then decide what is feasible."""
+
+    def __post_init__(self) -> None:
+        if self.sense not in ("min", "max"):
+            raise InputError(f"sense should be 'min' or 'max', got {self.sense!r}")
+        if self.hamming_weight is not None:
+            if not 0 <= self.hamming_weight <= self.size:
+                raise InputError(f"hamming_weight should be from 0 to {self.size}, got {self.hamming_weight}")
+            if self.violation is None:
+                object.__setattr__(self, "violation", weight_violation(self.size, self.hamming_weight))
 
     @property
     def size(self) -> int:
@@ -44,15 +58,60 @@ class CostTask(Task):
     @cached_property
     def hamiltonian(self) -> Polynomial:
         """H: minimised, with penalties, without its constant."""
+        return self.penalised(self.penalty_weight).without_constant()
+
+    @property
+    def penalty_weight(self) -> float:
+        if self.violation is None:
+            return 0.0
+        return self.safe_penalty if self.penalty is None else self.penalty
+
+    def penalised(self, penalty: float) -> Polynomial:
+        """The objective to minimise, plus that much of the violation."""
         cost = self.objective * self.sign
-        return (cost if self.violation is None else cost + self.violation * self.penalty).without_constant()
+        return cost if self.violation is None else cost + self.violation * penalty
+
+    @cached_property
+    def safe_penalty(self) -> float:
+        """A weight under which the lowest energy is a feasible string's."""
+        if self.fixes_only_weight or self.closed_downwards:  # one flip always brings a string nearer to feasible
+            return 4 * float(by_variable(self.objective, np.abs).max()) or 1.0
+        return 2.2 * float(np.abs(self.objective.coefficients).sum()) or 1.0
+
+    @cached_property
+    def fixes_only_weight(self) -> bool:
+        """Whether the feasible strings are all those with `hamming_weight` ones."""
+        if self.hamming_weight is None or self.violation is None:
+            return False
+        return all(
+            len(coefficients) == math.comb(self.size, order) and np.ptp(coefficients) == 0
+            for order, (_, coefficients) in self.violation.orders.items()
+        )
+
+    @cached_property
+    def closed_downwards(self) -> bool:
+        """Whether clearing a bit is known to keep a string feasible, as for independent sets."""
+        return self.violation is not None and only_grows(self.violation)
 
     @cached_property
     def tolerance(self) -> float:
         """Objective values closer than this are equal up to rounding."""
-        return 1e-12 * float(np.abs(self.objective.coefficients).sum()) + 1e-15 * abs(self.objective.constant)
+        terms, constant = self.objective.coefficients, abs(self.objective.constant)
+        total, every = float(np.abs(terms).sum()), np.append(terms, constant)
+        rounding = 1e-12 * total + 1e-15 * constant
+        for step in (1, 1 / 16):  # such sums are exact, and a partition's best values are tiny beside its terms
+            if total + constant <= 2**53 * step and not (every % step).any():
+                return min(rounding, step / 2)
+        return rounding
 
-    def feasible(self, bits: Bits) -> np.ndarray:
+    def feasible(self, bits: Bits) -> Array:
+        if self.linear is not None:
+            return self.linear.hold(bits)
         if self.violation is None:
             return np.ones(bits.shape[:-1], bool)
         return self.violation.values(bits) < FEASIBLE_BELOW
+
+    def best_of(self, strings: Bits) -> Bits | None:
+        """The feasible string with the best objective, if there is one."""
+        feasible = strings[self.feasible(strings)]
+        return feasible[np.argmin(self.sign * self.objective.values(feasible))] if len(feasible) else None

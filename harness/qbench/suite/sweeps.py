@@ -9,9 +9,13 @@ from typing import Any
 from pydantic import ValidationError
 
 from qbench.errors import InputError
+from qbench.hashing import digest
 from qbench.interfaces import Component
 from qbench.registry import Registry
-from qbench.suite.schema import MAX_TRIALS, Entry, brief
+from qbench.suite.schema import MAX_TRIALS, Entry
+
+_PROBED = 20  # items of a list that are tried as values
+_SHOWN = 48  # characters of a list in a title
 
 
 def expand_entry(kind: str, spec: Any, position: tuple[int, int], registry: Registry, folder: Path) -> list[Entry]:
@@ -44,44 +48,39 @@ def expand_entry(kind: str, spec: Any, position: tuple[int, int], registry: Regi
 
 
 def _swept(cls: type[Component], options: dict[str, Any], registry: Registry, folder: Path) -> list[str]:
-    """The options whose list is not valid as one value."""
-    try:
-        cls.model_validate(options, context={"registry": registry, "folder": folder})
-    except ValidationError as error:
-        # A validator's own complaint is about the list's content, unless the option takes no list at all.
-        refused = {
-            problem["loc"][0]
-            for problem in error.errors()
-            if problem["loc"] and (problem["type"] != "value_error" or not _takes_list(cls, problem["loc"][0]))
-        }
-        swept = [key for key, value in options.items() if isinstance(value, list) and key in refused]
-        swept = [key for key in swept if _could_be_sweep(cls, key, options[key])]
-        for key in swept:
-            if not options[key]:
-                raise InputError(f"{key} is an empty list") from None
-        return swept
-    return []
+    """The options whose list is not valid as one value, but holds values. A faulty list is left to be refused whole."""
 
+    def complaints(trial: dict[str, Any], key: str) -> set[str]:
+        try:
+            cls.model_validate(trial, context={"registry": registry, "folder": folder})
+        except ValidationError as error:
+            return {problem["type"] for problem in error.errors() if problem["loc"][:1] == (key,)}
+        return set()
 
-def _takes_list(cls: type[Component], option: str | int) -> bool:
-    field = cls.model_fields.get(str(option))
-    return field is not None and "list[" in str(field.annotation).lower()
-
-
-def _could_be_sweep(cls: type[Component], option: str, values: list[Any]) -> bool:
-    """A list option's faulty list is reported as it stands; only a list of its lists, or of names, is a sweep."""
-    if option not in cls.model_fields:
-        return False
-    if not _takes_list(cls, option):
-        return True
-    nested = str(cls.model_fields[option].annotation).lower().count("list[list[")
-    if nested:
-        return bool(values) and all(isinstance(v, list) and all(isinstance(w, list) for w in v) for v in values)
-    return any(isinstance(value, list | str | dict) for value in values)
+    swept = []
+    for key, values in options.items():
+        if not isinstance(values, list) or key not in cls.model_fields or not (whole := complaints(options, key)):
+            continue
+        if not values:
+            raise InputError(f"{key} is an empty list")
+        valid = [not complaints(options | {key: value}, key) for value in values[:_PROBED]]
+        takes_list = "list[" in str(cls.model_fields[key].annotation).lower()
+        # A validator's own complaint about a list says more than one about a single item.
+        if not takes_list or all(valid) or (any(valid) and "value_error" not in whole):
+            swept.append(key)
+    return swept
 
 
 def _title(component: Component, swept: list[str]) -> str:
     written = component.written()
     shown = written if component.label is None else {key: written[key] for key in written if key in swept}
-    texts = (f"{key}={v if isinstance(v := brief(value), str) else json.dumps(v)}" for key, value in shown.items())
+    texts = (f"{key}={_shown(value)}" for key, value in shown.items())
     return " ".join([component.name if component.label is None else component.label, *texts])
+
+
+def _shown(value: Any) -> str:
+    if isinstance(value, str):
+        return value
+    if isinstance(value, list) and (len(value) > _SHOWN or len(json.dumps(value)) > _SHOWN):
+        return f"[{len(value)} values, {digest(value)[:6]}]"
+    return json.dumps(value)

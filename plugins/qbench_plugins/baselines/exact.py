@@ -1,17 +1,53 @@
 """The exact solver."""
 
-import numpy as np
+from importlib import import_module
+from typing import Any
 
+import numpy as np
+from pydantic import Field
+
+from qbench import Unsupported
 from qbench.interfaces import Answer, Baseline
 from qbench.optimisation import CostTask
-from qbench.optimisation.reference import enumerate_all
+from qbench.optimisation.enumeration import MAX_ENUMERATED, enumerate_all
 
 
 class Exact(Baseline):
-    """An optimal string, by enumeration."""
+    """An optimal string: by enumeration up to 30 variables, then by a mixed-integer program under a node limit.
+
+    If the limit stops it, it returns its best string so far, with `solved` false and the `bound` that it has proved.
+    """
 
     name = "exact"
     takes = CostTask
 
+    node_limit: int = Field(1000, ge=1, le=2**31 - 1)
+    """The most branch-and-bound nodes."""
+
+    def accept(self, task: Any) -> None:
+        super().accept(task)
+        if task.size > MAX_ENUMERATED:
+            from qbench.optimisation import milp
+
+            if (count := milp.products(task)) > milp.MAX_PRODUCTS:
+                raise Unsupported(
+                    f"exact takes {MAX_ENUMERATED} variables, or {milp.MAX_PRODUCTS:,} products of them, and this has "
+                    f"{task.size:,} and {count:,}; use annealing or tabu"
+                )
+
+    def warm_up(self) -> None:
+        import_module("qbench.optimisation.milp")
+
     def solve(self, task: CostTask, rng: np.random.Generator) -> Answer:
-        return Answer(enumerate_all(task).best)
+        if task.size <= MAX_ENUMERATED:
+            if found := enumerate_all(task):
+                return Answer(found.best, {"solved": True, "stopped_by": "convergence"})
+            raise ValueError("no string meets the constraints")
+        from qbench.optimisation import milp
+
+        solved = milp.solve(task, self.node_limit)
+        if solved.best is None:
+            raise ValueError(f"no {'string' if solved.proven else 'string within node_limit'} meets the constraints")
+        stopped_by = "convergence" if solved.proven else "node_limit"
+        scalars = {"solved": solved.proven, "stopped_by": stopped_by, "bound": solved.bound, "nodes": solved.nodes}
+        return Answer(solved.best, scalars)

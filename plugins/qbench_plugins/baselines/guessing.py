@@ -3,18 +3,19 @@
 import numpy as np
 from pydantic import Field
 
-from qbench.interfaces import Answer, Baseline
+from qbench.interfaces import Answer
 from qbench.optimisation import CostTask
+from qbench.optimisation.guessing import guess
+from qbench_plugins.baselines._sampler import Sampler
 
 
-class Guessing(Baseline):
-    """Uniformly random strings."""
+class Guessing(Sampler):
+    """Uniformly random strings; of the problem's Hamming weight, if it has one."""
 
     name = "random"
-    takes = CostTask
 
     samples: int = Field(1024, ge=1, le=1_000_000)
     """The number of guesses."""
 
     def solve(self, task: CostTask, rng: np.random.Generator) -> Answer:
-        return Answer(rng.integers(2, size=(self.samples, task.size), dtype=np.uint8))
+        return Answer(guess(task, self.samples, rng))

@@ -1,0 +1,15 @@
+"""Random strings."""
+
+import numpy as np
+
+from qbench.circuit import Bits
+from qbench.optimisation.task import CostTask
+
+
+def guess(task: CostTask, count: int, rng: np.random.Generator) -> Bits:
+    """Uniform over all strings, or over those of the task's Hamming weight."""
+    if task.hamming_weight is None:
+        packed = rng.integers(256, size=(count, -(-task.size // 8)), dtype=np.uint8)
+        return np.unpackbits(packed, axis=1, count=task.size)
+    ones = (np.arange(task.size) < task.hamming_weight).astype(np.uint8)
+    return rng.permuted(np.tile(ones, (count, 1)), axis=1)

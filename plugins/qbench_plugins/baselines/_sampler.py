@@ -1,0 +1,20 @@
+"""What the baselines that return many strings share."""
+
+from typing import Any
+
+from qbench import InputError
+from qbench.interfaces import Baseline
+from qbench.optimisation import CostTask
+
+MAX_BITS = 2**31
+
+
+class Sampler(Baseline):
+    takes = CostTask
+
+    samples: int
+
+    def accept(self, task: Any) -> None:
+        super().accept(task)
+        if self.samples * task.size > MAX_BITS:
+            raise InputError(f"samples may be up to {MAX_BITS // task.size:,} for {task.size:,} variables")
