@@ -1,18 +1,22 @@
-"""A table's cells as text: the same in the terminal, the page and LaTeX."""
+"""Cells and findings as text: the same in the terminal, the page and LaTeX."""
 
 import math
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from qbench.circuit import Array
-from qbench.results.naming import option_text
+from qbench.interfaces import Finding
+from qbench.results.naming import duration, option_text
 
 # Control characters would drive the terminal, and the bidirectional ones reorder what follows them.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_LONGEST_LEAD = 70
 
 
 @dataclass
@@ -29,7 +33,7 @@ class Column:
 
 
 def columns_of(frame: pd.DataFrame) -> list[Column]:
-    """Columns `X low` and `X high` become the interval of `X`."""
+    """Columns `X low` and `X high` become the interval of `X`. In a column `X (s)`, each cell has its own unit."""
     series = [(printable(str(title)), values) for title, values in frame.infer_objects().items()]
     numeric = {title: values.to_numpy(float, na_value=np.nan) for title, values in series if _is_numeric(values)}
     bounded = [title for title in numeric if f"{title} low" in numeric and f"{title} high" in numeric]
@@ -42,13 +46,11 @@ def columns_of(frame: pd.DataFrame) -> list[Column]:
             columns.append(Column(title, [_text(value) for value in values]))
             continue
         own = values.to_numpy(float, na_value=np.nan)
-        decimals = _decimals(own, whole=pd.api.types.is_integer_dtype(values))
-        column = Column(title, [_number(value, decimals) for value in own], own.tolist())
+        ends = np.array([numeric[f"{title} {side}"] for side in ("low", "high") if title in bounded])
+        spell = _speller(title, own, ends, whole=pd.api.types.is_integer_dtype(values))
+        column = Column(title.removesuffix(" (s)"), ["" if math.isnan(x) else spell(x) for x in own], own.tolist())
         if title in bounded:
-            column.intervals = [
-                f"[{_number(low, decimals)}, {_number(high, decimals)}]" if low < high else ""
-                for low, high in zip(numeric[f"{title} low"], numeric[f"{title} high"], strict=True)
-            ]
+            column.intervals = [f"[{spell(low)}, {spell(high)}]" if low < high else "" for low, high in ends.T]
         columns.append(column)
     return columns
 
@@ -57,26 +59,38 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub("\ufffd", text)
 
 
+def lead_and_rest(finding: Finding) -> tuple[str, str]:
+    """What stands before an early colon is the finding's subject, and is set in bold."""
+    text = printable(finding.text)
+    end = text.find(": ", 0, _LONGEST_LEAD) + 1
+    return text[:end], text[end:]
+
+
 def _is_numeric(values: pd.Series) -> bool:
     return pd.api.types.is_float_dtype(values) or pd.api.types.is_integer_dtype(values)
 
 
-def _decimals(values: Array, whole: bool) -> int:
-    """About four digits for the largest value; none for whole numbers, unless they may be scores of 0 and 1."""
+def _speller(title: str, values: Array, ends: Array, whole: bool) -> Callable[[float], str]:
+    """About four digits for the largest value; none after the point for whole numbers, unless they may be scores."""
+    if title.endswith(" (s)"):
+        return duration
     sizes = np.abs(values[np.isfinite(values)])
     largest = sizes.max(initial=0)
-    if whole or (largest > 1 and (sizes % 1 == 0).all()):
-        return 0
-    return max(0, 3 - int(math.log10(max(1, largest))))
+    if 0 < largest < 1e-3:
+        return "{:z.2g}".format
+    whole |= bool(largest > 1 and (sizes % 1 == 0).all())
+    decimals = 0 if whole else max(0, 3 - int(math.log10(max(1, largest)))) + int(0 < largest < 0.01)
+    return partial(_number, decimals=decimals, signed=bool((values < 0).any() or (ends < 0).any()))
 
 
-def _number(value: float, decimals: int) -> str:
-    if math.isnan(value):
-        return ""
+def _number(value: float, decimals: int, signed: bool) -> str:
+    """Among signed values a small one is about zero; among chances or factors, its size matters."""
     if abs(value) >= 1e12:
         return f"{value:.3g}"
-    if value % 1 and abs(value) < 10 ** (1 - decimals):  # keep two digits of a small value
-        return f"{value:.2g}"
+    if not signed and 0 < value < 5e-4:
+        return f"{value:.0e}"
+    if not signed and value % 1 and value < 10 ** (1 - decimals):
+        decimals = max(decimals, 1 if value > 1 else 2 if value > 0.1 else 3)
     return f"{value:z,.{decimals}f}" if abs(value) >= 1e4 else f"{value:z.{decimals}f}"
 
 

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 from jinja2 import Environment, StrictUndefined
 
 from qbench.interfaces import Figure, Finding, Table
-from qbench.report.cells import columns_of, printable
+from qbench.report.cells import columns_of, lead_and_rest, printable
 from qbench.report.files import FOLDER
 from qbench.report.terminal import VERDICT_STYLES
 from qbench.results import Results
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 MAX_ROWS = 500
 _MAX_SETTING = 400
+_PIXELS_AN_INCH = 104
 
 
 def render(results: Results, sections: Sequence[Section]) -> str:
@@ -36,7 +37,7 @@ def render(results: Results, sections: Sequence[Section]) -> str:
         description=meta.get("description"),
         counts=counts,
         not_run=meta.get("planned_trials", 0) - counts.total(),
-        findings=[printable(o.text) for section in sections for o in section.outputs if isinstance(o, Finding)],
+        findings=[lead_and_rest(o) for section in sections for o in section.outputs if isinstance(o, Finding)],
         errors=[error for section in sections for error in section.errors],
         sections=[
             {"title": section.title, "parts": [_part(*saved) for saved in section.saved]}
@@ -53,12 +54,13 @@ def _part(output: Table | Figure, paths: Sequence[Path]) -> dict[str, Any]:
     links = {path.suffix[1:].upper().replace("TEX", "LaTeX"): f"{FOLDER}/{path.name}" for path in paths}
     part = {"title": printable(output.title), "links": links}
     if isinstance(output, Figure):
-        return part | {"note": output.caption, "image": base64.b64encode(paths[0].read_bytes()).decode()}
+        image, width = base64.b64encode(paths[0].read_bytes()).decode(), output.figure.get_figwidth() * _PIXELS_AN_INCH
+        return part | {"note": printable(output.caption), "image": image, "width": round(width)}
     columns = columns_of(output.frame.head(MAX_ROWS))
     cells = [
         zip(
             column.texts,
-            column.intervals or [""] * len(column.texts),
+            _padded(column.intervals) if column.intervals else [""] * len(column.texts),
             ["" if math.isnan(value) else f"{value:.9g}" for value in column.values or ()]
             or [None] * len(column.texts),
             strict=True,
@@ -66,7 +68,18 @@ def _part(output: Table | Figure, paths: Sequence[Path]) -> dict[str, Any]:
         for column in columns
     ]
     hidden = max(0, len(output.frame) - MAX_ROWS)
-    return part | {"note": output.note, "columns": columns, "rows": zip(*cells, strict=True), "hidden": hidden}
+    return part | {
+        "note": printable(output.note),
+        "columns": columns,
+        "rows": zip(*cells, strict=True),
+        "hidden": hidden,
+    }
+
+
+def _padded(intervals: Sequence[str]) -> list[str]:
+    """Of one width, so that the values before them line up."""
+    width = max(map(len, intervals))
+    return [interval.ljust(width) for interval in intervals]
 
 
 def _settings(scope: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:

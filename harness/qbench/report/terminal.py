@@ -1,5 +1,7 @@
 """Findings and tables in the terminal."""
 
+import re
+import textwrap
 from collections.abc import Iterable
 
 from rich import box
@@ -9,31 +11,46 @@ from rich.table import Table as Grid
 from rich.text import Text
 
 from qbench.interfaces import Finding, Output, Table
-from qbench.report.cells import Column, columns_of, printable
+from qbench.report.cells import Column, columns_of, lead_and_rest, printable
 
-MAX_ROWS = 40
+MAX_ROWS = 60
 VERDICT_STYLES = {"better": "green", "worse": "red", "equivalent": "cyan", "inconclusive": "yellow"}
 
 _GAP = 2
-_NARROWEST_TEXT = 14
+_WIDEST_PROSE = 100
+_NARROWEST_TEXT = 18
+_KEPT_TOGETHER = re.compile(r"(?<=\d) (?=m?s\b)|(?<=\d,) (?=[-+]?[\d.]+\])")
+_GLUE = "\ue000"  # for private use: one cell wide, and not a space
 
 
 def show(outputs: Iterable[Output], console: Console) -> None:
     for output in outputs:
         if isinstance(output, Finding):
-            console.print(Text(printable(output.text)), "", sep="\n")
+            lead, rest = lead_and_rest(output)
+            _print(Text.assemble((lead, "bold"), rest), console)
+            console.print()
         elif isinstance(output, Table) and output.terminal:
             _show_table(output, console)
 
 
+def _print(text: Text, console: Console) -> None:
+    """Paragraphs stay easy to read in a wide terminal, and no line ends inside an interval or before a unit."""
+    text.plain = _KEPT_TOGETHER.sub(_GLUE, text.plain)
+    for line in text.wrap(console, min(console.width, _WIDEST_PROSE)):
+        line.plain = line.plain.rstrip().replace(_GLUE, " ")
+        console.print(line)
+
+
 def _show_table(table: Table, console: Console) -> None:
-    console.print(Text(printable(table.title), "bold"))
-    for part in _parts(columns_of(table.frame.head(MAX_ROWS)), console.width):
-        console.print(_grid(part, console.width))
+    _print(Text(printable(table.title), "bold"), console)
+    columns = columns_of(table.frame.head(MAX_ROWS))
+    columns = [column for column in columns if column.title != "failed" or set(column.texts) != {"0"}]
+    for part in _parts(columns, console.width):
+        console.print(_grid(part, console.width, table.frame.attrs.get("rule_before")))
     if (hidden := len(table.frame) - MAX_ROWS) > 0:
         console.print(Text(f"and {hidden:,} more rows, in the report"))
     if table.note:
-        console.print(Text(printable(table.note), "dim"))
+        _print(Text(printable(table.note), "dim"), console)
     console.print()
 
 
@@ -47,20 +64,37 @@ def _parts(columns: list[Column], width: int) -> list[list[Column]]:
     return parts
 
 
-def _grid(columns: list[Column], width: int) -> Grid:
-    widths = [_natural(column) for column in columns]
-    while sum(widths) + _GAP * (len(widths) - 1) > width:
+def _grid(columns: list[Column], width: int, rule_before: int | None) -> Grid:
+    widths, gap = _widths(columns, width)
+    grid = Grid(box=box.HORIZONTALS, show_edge=False, pad_edge=False, padding=(0, gap - 1, 0, 0))
+    for column, given in zip(columns, widths, strict=True):
+        numeric = column.values is not None and column.intervals is None
+        grid.add_column(Text(column.title), justify="right" if numeric else "left", width=given, overflow="fold")
+    for number, row in enumerate(zip(*map(_cells, columns), strict=True), 1):
+        cells = [_hanging(row[0], widths[0]), *row[1:]]
+        grid.add_row(*(Text(cell, VERDICT_STYLES.get(cell, "")) for cell in cells), end_section=number == rule_before)
+    return grid
+
+
+def _widths(columns: list[Column], width: int) -> tuple[list[int], int]:
+    """Each column's width, and the gap between them, which is halved if that saves wrapping any cell."""
+    widths, gaps = [_natural(column) for column in columns], len(columns) - 1
+    gap = 1 if sum(widths) + gaps <= width < sum(widths) + _GAP * gaps else _GAP
+    # Spare room puts titles on one line, those that need least first.
+    for extra, k in sorted((cell_len(column.title) - widths[k], k) for k, column in enumerate(columns)):
+        if 0 < extra <= width - sum(widths) - gap * gaps:
+            widths[k] += extra
+    while sum(widths) + gap * gaps > width:
         slack = [given - _least(column) for given, column in zip(widths, columns, strict=True)]
         if max(slack) <= 0:
             break
         widths[slack.index(max(slack))] -= 1
-    grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
-    for column, given in zip(columns, widths, strict=True):
-        numeric = column.values is not None and column.intervals is None
-        grid.add_column(Text(column.title), justify="right" if numeric else "left", width=given, overflow="fold")
-    for row in zip(*map(_cells, columns), strict=True):
-        grid.add_row(*(Text(cell, VERDICT_STYLES.get(cell, "")) for cell in row))
-    return grid
+    return widths, gap
+
+
+def _hanging(name: str, width: int) -> str:
+    """A name's further lines are indented, so that they do not read as rows."""
+    return name if len(name) <= width else textwrap.fill(name, width, subsequent_indent="  ", break_on_hyphens=False)
 
 
 def _cells(column: Column) -> list[str]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,8 +19,10 @@ from qbench.results.statistics import Estimate, Sample, numbers
 
 AXES = (*CIRCUIT_KINDS, "budget")
 
+_NAMES = ["method", *(f"{axis} name" for axis in AXES)]
 _RANKINGS = ("gain_over_random", "energy", "accuracy", "loss")
 _MINIMISED = ("energy", "loss")
+_TIE = 5e-4  # methods this close, as backends are that differ by rounding, keep the suite's order
 _found: WeakKeyDictionary[Results, list[Block]] = WeakKeyDictionary()
 
 
@@ -55,15 +58,13 @@ class Block:
     @cached_property
     def ranked(self) -> list[str]:
         """Circuits from best to worst, then baselines. One that failed on a whole instance comes after the others."""
-        means, sign = self.means(self.ranking), -1 if self.higher_is_better else 1
-        rounding = self.margin(1e-6) or 1.0  # backends that differ by rounding keep the suite's order
-        lacking = self.lacking(self.ranking)
-
-        def place(name: str) -> tuple[bool, bool, float]:
-            score = np.nan_to_num(np.round(sign * means[name].mean / rounding), nan=np.inf)
-            return name in self.baselines, lacking[name] > 0, score
-
-        return sorted(self.methods, key=place)
+        means, lacking = self.means(self.ranking), self.lacking(self.ranking)
+        sign, tie = -1 if self.higher_is_better else 1, self.margin(_TIE)
+        places, head = {}, -math.inf
+        for score, name in sorted((np.nan_to_num(sign * means[name].mean, nan=math.inf), name) for name in means):
+            head = score if score > head + tie else head
+            places[name] = (name in self.baselines, lacking[name] > 0, head)
+        return sorted(self.methods, key=places.__getitem__)
 
     def has(self, field: str) -> bool:
         return bool(np.isfinite(numbers(self.rows, field)).any())
@@ -74,9 +75,11 @@ class Block:
             return share
         return share * float(np.nanmean(np.abs(numbers(self.rows, self.ranking))))
 
-    def samples(self, field: str, *, log: bool = False, within: Sequence[str] = ()) -> dict[str, Sample]:
-        sample = Sample.of(self.rows, field, log=log, within=within)
-        return {name: sample.take(rows) for name, rows in self.methods.items()}
+    def samples(self, field: str, *, log: bool = False) -> dict[str, Sample]:
+        if (field, log) not in self._samples:
+            sample = Sample.of(self.rows, field, log=log)
+            self._samples[field, log] = {name: sample.take(rows) for name, rows in self.methods.items()}
+        return self._samples[field, log]
 
     def means(self, field: str) -> dict[str, Estimate]:
         if field not in self._means:
@@ -85,16 +88,17 @@ class Block:
 
     def lacking(self, field: str) -> dict[str, int]:
         """The number of instances on which each method has no value of the field."""
-        return {
-            name: len(np.setdiff1d(sample.instances, sample.instances[np.isfinite(sample.values)]))
-            for name, sample in self.samples(field).items()
-        }
+        return {name: sample.lacking for name, sample in self.samples(field).items()}
 
-    def levels(self, axis: str, field: str, *, log: bool = False, within: Sequence[str] = ()) -> dict[str, Sample]:
+    def levels(self, axis: str, field: str, *, log: bool = False) -> dict[str, Sample]:
         """Circuits by their value on one axis. Two of these pair only rows that agree on every other axis."""
         others = [f"{other} name" for other in AXES if other != axis]
-        sample = Sample.of(self.circuits, field, log=log, within=[*others, *within])
+        sample = Sample.of(self.circuits, field, log=log, within=others)
         return {name: sample.take(rows) for name, rows in positions(self.circuits[f"{axis} name"]).items()}
+
+    @cached_property
+    def _samples(self) -> dict[tuple[str, bool], dict[str, Sample]]:
+        return {}
 
     @cached_property
     def _means(self) -> dict[str, dict[str, Estimate]]:
@@ -108,16 +112,34 @@ def blocks(results: Results) -> list[Block]:
     return _found[results]
 
 
+def families(results: Results) -> list[Block]:
+    """Blocks of one kind of problem or data set joined, though not every method ran on all of them.
+
+    Group their rows, by width for instance, or pair them, before taking a mean.
+    """
+    groups: dict[tuple[str, ...], list[Block]] = defaultdict(list)
+    for block in blocks(results):
+        groups[block.rows["problem"].iloc[0], _data_name(block.rows), block.ranking, block.accuracy].append(block)
+    found = []
+    for (problem, data, ranking, accuracy), parts in groups.items():
+        if len(parts) == 1:
+            found += parts
+        else:
+            rows = pd.concat([part.rows for part in parts], ignore_index=True).drop(columns=_NAMES)
+            found.append(Block(data or problem, _named(rows), ranking, accuracy))
+    return found
+
+
 def split(frame: pd.DataFrame) -> list[Block]:
     if frame.empty or (frame := frame[frame["status"] != "skipped"].reset_index(drop=True)).empty:
         return []
     problems = entry_names(frame, "problem")
     # Accuracies on different data sets are not one quantity; instances of one optimisation problem can be pooled.
-    families = frame["problem"]
+    kinds = frame["problem"]
     if "data_set" in frame:
         frame["data_set"] = frame.groupby("instance")["data_set"].transform("first")  # failed rows have none
-        families = families.where(frame["data_set"].isna(), problems + frame["data_set"].astype(str))
-    family_codes, methods = pd.factorize(families)[0], pd.factorize(method_names(frame))[0]
+        kinds = kinds.where(frame["data_set"].isna(), problems + frame["data_set"].astype(str))
+    family_codes, methods = pd.factorize(kinds)[0], pd.factorize(method_names(frame))[0]
     scores = {field: np.isfinite(numbers(frame, field)) for field in (*_RANKINGS, "approximation_ratio")}
     groups: dict[tuple[int, tuple[str, ...], frozenset[int]], list[Array]] = defaultdict(list)
     for rows in positions(frame.groupby([family_codes, "instance"], sort=False).ngroup()).values():
@@ -142,15 +164,19 @@ def positions(names: pd.Series) -> dict[str, Array]:
 
 
 def _named(rows: pd.DataFrame) -> pd.DataFrame:
-    axes = {f"{axis} name": entry_names(rows, axis) for axis in AXES}
-    return pd.concat([rows, pd.DataFrame({"method": method_names(rows), **axes})], axis=1)
+    names = [method_names(rows), *(entry_names(rows, axis) for axis in AXES)]
+    return pd.concat([rows, pd.DataFrame(dict(zip(_NAMES, names, strict=True)))], axis=1)
+
+
+def _data_name(rows: pd.DataFrame) -> str:
+    return next(iter(rows["data_set_name"].dropna()), "") if "data_set_name" in rows else ""
 
 
 def _title(rows: pd.DataFrame, problems: Sequence[str], whole: bool) -> str:
     """`whole` says that no instance of this kind of problem is in another block."""
     first, count = rows.iloc[0], rows["instance"].nunique()
     if pd.notna(first.get("data_set")) or count == 1:
-        name = first["data_set_name"] if pd.notna(first.get("data_set_name")) else first["instance_name"]
+        name = _data_name(rows) or first["instance_name"]
         return problems[0] if name in problems[0] else f"{problems[0]}, {name}"
     if len(problems) > 1 and whole:
         problems = [first["problem"]]

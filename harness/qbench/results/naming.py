@@ -1,4 +1,4 @@
-"""Naming methods and problems by what varies between them."""
+"""Naming methods and problems by what varies between them, and spelling their options and times."""
 
 from __future__ import annotations
 
@@ -74,7 +74,21 @@ def option_text(value: Any) -> str:
         value = value.item()
     if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
         value = int(value)
+    if isinstance(value, dict) and "use" in value:
+        options = ", ".join(f"{key}={option_text(item)}" for key, item in value.items() if key != "use")
+        return f"{value['use']}({options})" if options else str(value["use"])
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def amount(number: float) -> str:
+    """Two digits, or all that stand before the point; never an exponent."""
+    if abs(number) >= 9.95 or not number:
+        return f"{number:z,.0f}"
+    return f"{number:.{1 - int(f'{number:.1e}'.partition('e')[2] or 0)}f}"
+
+
+def duration(seconds: float) -> str:
+    return f"{amount(1000 * seconds)} ms" if 0 < abs(seconds) < 0.9995 else f"{amount(seconds)} s"
 
 
 def _entry(fields: Mapping[str, Any]) -> dict[str, str]:
@@ -95,7 +109,9 @@ def _names(entries: Sequence[Mapping[str, str]]) -> list[str]:
     def name(entry: Mapping[str, str], also: Sequence[str] = ()) -> str:
         head = entry.get("label", entry.get("", ""))
         written = entry.get("title", "").removeprefix(head)
-        shown = [key for key in varying if key in entry and (f" {key}=" in written or key in also)]
+        shown = [
+            key for key in varying if key in entry and ((f" {key}=" in written and key != "instances") or key in also)
+        ]
         words = [head, *([entry[""]] if "" in also else []), *(f"{key}={entry[key]}" for key in shown)]
         return " ".join(words) + " (tuned)" * ("tuned" in entry)
 

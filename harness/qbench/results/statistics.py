@@ -22,6 +22,7 @@ _RESAMPLES = 1999
 # With fewer units, resamples say nothing about skew; with more, Student's interval needs no help.
 _BOOTSTRAPPED = range(6, 501)
 _MAX_STRETCH = 2.0
+_COUNTED = ("accuracy", "balanced_accuracy", "accuracy_all_features")
 
 
 class Verdict(StrEnum):
@@ -81,11 +82,12 @@ class Comparison:
     verdict: Verdict
 
 
-def estimate(values: ArrayLike, *, overlap: float = 0.0, exact: bool = False) -> Estimate:
+def estimate(values: ArrayLike, *, overlap: float = 0.0, exact: bool = False, grain: float = 0.0) -> Estimate:
     """The mean of independent values, NaNs aside, with a studentised bootstrap interval no narrower than Student's.
 
     For splits of one data set, `overlap` is test rows / training rows (Nadeau and Bengio's correction).
-    With `exact`, a lone value is known without error.
+    With `exact`, a lone value is known without error. Values that move in steps of `grain`, as an accuracy does, can
+    agree by chance, so their spread is taken as at least half a step, unless all are zero.
     """
     sample = np.asarray(values, float)
     sample = np.sort(sample[np.isfinite(sample)])
@@ -93,10 +95,8 @@ def estimate(values: ArrayLike, *, overlap: float = 0.0, exact: bool = False) ->
     if count < 2:
         error = 0.0 if exact and count else math.nan
         return Estimate(float(sample[0]) if count else math.nan, count, error, error)
-    if sample[0] == sample[-1]:
-        return Estimate(float(sample[0]), count, 0.0, 0.0)
-    mean, spread = float(sample.mean()), float(sample.std(ddof=1))
-    error = spread * math.sqrt(1 / count + overlap)
+    mean, spread = (float(sample.mean()), float(sample.std(ddof=1))) if np.ptp(sample) else (float(sample[0]), 0.0)
+    error = max(spread, grain / 2 * bool(sample.any())) * math.sqrt(1 / count + overlap)
     below, above = _stretch((sample - mean) / spread) if count in _BOOTSTRAPPED and spread and not overlap else (1, 1)
     return Estimate(mean, count, error * below, error * above)
 
@@ -116,6 +116,8 @@ class Sample:
     fixed: Array
     """Whether the value would be the same at any seed."""
     overlap: Array
+    grain: Array
+    """The step in which the value moves: one test row, for an accuracy."""
     failed: Array
 
     @classmethod
@@ -138,6 +140,7 @@ class Sample:
             values=np.log(values) if log else values,
             fixed=(numbers(rows, "deterministic") == 1) & (not is_time),
             overlap=np.nan_to_num(numbers(rows, "test_rows") / numbers(rows, "train_rows")) * overlapping,
+            grain=np.nan_to_num(1 / numbers(rows, "test_rows")) * (field in _COUNTED and not log),
             failed=_failed(rows),
         )
 
@@ -150,10 +153,18 @@ class Sample:
 
     def minus(self, other: Sample) -> Estimate:
         """The mean difference within pairs."""
+        return replace(self.paired(other)._over_units(), failed=int(self.failed.sum() + other.failed.sum()))
+
+    def paired(self, other: Sample) -> Sample:
+        """This value minus the other's, for each pair that has both."""
         _, mine, yours = np.intersect1d(self._merged.keys, other._merged.keys, True, return_indices=True)
         ours, theirs = self._merged.take(mine), other._merged.take(yours)
-        pairs = replace(ours, values=ours.values - theirs.values, fixed=ours.fixed & theirs.fixed)
-        return replace(pairs._over_units(), failed=int(self.failed.sum() + other.failed.sum()))
+        return replace(ours, values=ours.values - theirs.values, fixed=ours.fixed & theirs.fixed)
+
+    @cached_property
+    def lacking(self) -> int:
+        """The number of instances without a usable value."""
+        return len(np.setdiff1d(self.instances, self._merged.instances))
 
     @cached_property
     def _merged(self) -> Sample:
@@ -172,8 +183,8 @@ class Sample:
             return replace(estimate(means), unit="instance")
         if self.fixed.all() and not self.overlap.any():
             return replace(estimate([means.mean()], exact=True), unit="instance")
-        overlap = float(self.overlap.mean())
-        return replace(estimate(means, overlap=overlap), unit="split" if overlap else "seed")
+        overlap, grain = float(self.overlap.mean()), float(self.grain.mean()) * len(means) / len(units)
+        return replace(estimate(means, overlap=overlap, grain=grain), unit="split" if overlap else "seed")
 
 
 def mean_of(rows: pd.DataFrame, field: str, *, log: bool = False) -> Estimate:

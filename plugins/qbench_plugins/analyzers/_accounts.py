@@ -1,14 +1,47 @@
-"""What a summary's means leave out: the cost of tuning, and the trials without a result."""
+"""What a summary's means leave out: unproven optima, time to solution, tuning, and trials without a result."""
 
 from collections.abc import Iterator
 
+import numpy as np
 import pandas as pd
 
 from qbench.interfaces import Table
+from qbench.results.blocks import Block
 from qbench.results.naming import method_names
-from qbench_plugins.analyzers._shown import listed
+from qbench.results.statistics import numbers
+from qbench_plugins.analyzers._shown import counted, listed
 
 _MAX_REASON = 300
+
+
+def unproven(block: Block) -> str:
+    """A further sentence, if scores are against an optimum that may not be one."""
+    rows = block.rows[(numbers(block.rows, "optimum_proven") == 0) & np.isfinite(numbers(block.rows, "optimum"))]
+    if rows.empty:
+        return ""
+    sources = listed(list(rows["optimum_source"].dropna().unique()), 3, ", ")
+    beaten = int((numbers(rows, "beats_optimum") == 1).sum())
+    return f" On {counted(rows['instance'].nunique(), 'instance')} the optimum is not proven ({sources})" + (
+        f", and {counted(beaten, 'trial')} beat it." if beaten else "."
+    )
+
+
+def time_to_solution(block: Block) -> Iterator[Table]:
+    censored = numbers(block.rows, "tts_censored")
+    if np.isnan(censored).all():
+        return
+    fields = {"shots": "shots_to_solution", "sampling (s)": "tts_s", "with training (s)": "tts_with_training_s"}
+    values = pd.DataFrame({title: numbers(block.rows, field) for title, field in fields.items()})
+    values[censored == 1] = np.inf
+    table = values.groupby(block.rows["method"]).median().replace(np.inf, np.nan).loc[block.ranked]
+    table["shots"] = table["shots"].round()
+    table["censored"] = [int((censored[block.methods[name]] == 1).sum()) for name in block.ranked]
+    table["failed"] = [block.means(block.ranking)[name].failed for name in block.ranked]
+    note = (
+        "Medians of what it takes to see an optimal string with 99% confidence. A censored trial showed no chance of "
+        "one, and counts as endless: with half of them or more there is no median."
+    )
+    yield Table(f"{block.title}: time to solution", table.reset_index(), note, terminal=False)
 
 
 def tuning(frame: pd.DataFrame) -> Iterator[Table]:
@@ -22,9 +55,11 @@ def tuning(frame: pd.DataFrame) -> Iterator[Table]:
             "chose": ("tuning_choice", lambda texts: listed(list(texts.value_counts().index), 3)),
             "trials": ("tuning_trials", "sum"),
             "evaluations": ("tuning_evaluations", "sum"),
+            "shots": ("tuning_shots", "sum"),
             "time (s)": ("tuning_s", "sum"),
         }
     )
+    table = table if table["shots"].any() else table.drop(columns="shots")
     yield Table("Cost of tuning", table.reset_index(), "These totals are in no other table.")
 
 

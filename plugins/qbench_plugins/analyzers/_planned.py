@@ -5,7 +5,7 @@ from typing import Any
 
 Planned = Sequence[Mapping[str, Any]]
 
-METHOD = ("ansatz.title", "optimizer.title", "backend.title", "baseline.title")
+METHOD = ("ansatz.title", "optimizer.title", "backend.title")
 
 
 def distinct(planned: Planned, *fields: str) -> int:

@@ -1,15 +1,20 @@
 """How the built-in analyzers word and draw estimates."""
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
+from numpy.typing import ArrayLike
 
 from qbench.circuit import Array
-from qbench.results.blocks import Block
-from qbench.results.figures import fit
-from qbench.results.statistics import Estimate
+from qbench.results import Results
+from qbench.results.blocks import Block, blocks
+from qbench.results.figures import fit, log_scale
+from qbench.results.naming import amount
+from qbench.results.statistics import Estimate, numbers
 
 # Past these, figures stop being readable and a report stops being quick; tables hold everything.
 MAX_FIGURES = 6
@@ -23,8 +28,9 @@ _HEADINGS = {
     "wall_s": "wall time (s)",
     "modelled_wall_s": "modelled wall time (s)",
 }
-_RANGES = dict.fromkeys(("approximation_ratio", "accuracy", "p_optimal"), (0.0, 1.0)) | {
-    "gain_over_random": (-math.inf, 1.0)
+_RANGES = {
+    **dict.fromkeys(("approximation_ratio", "accuracy", "p_optimal"), (0.0, 1.0)),
+    "gain_over_random": (-math.inf, 1.0),
 }
 
 
@@ -38,17 +44,17 @@ def bounded(title: str, value: Estimate, convert: Callable[[float], float] = flo
     return {title: convert(value.mean), f"{title} low": convert(low), f"{title} high": convert(high)}
 
 
-def score(field: str, value: Estimate) -> dict[str, float]:
+def score(field: str, value: Estimate, title: str = "") -> dict[str, float]:
     """`bounded`, with the interval cut to the values that the field can take."""
     low, high = _RANGES.get(field, (-math.inf, math.inf))
     low, high = min(low, value.mean), max(high, value.mean)  # a method can beat an optimum that is not proven
-    return bounded(heading(field), value, lambda number: float(np.clip(number, low, high)))
+    return bounded(title or heading(field), value, lambda number: min(max(number, low), high))
 
 
-def effect(value: Estimate, margin: float) -> dict[str, float]:
+def effect(value: Estimate, margin: float, title: str = "difference") -> dict[str, float]:
     """A difference, without the digits that are far below the margin: they are a backend's rounding."""
     digits = 2 - math.floor(math.log10(margin)) if margin else 12
-    return bounded("difference", value, lambda number: round(number, digits) + 0.0)
+    return bounded(title, value, lambda number: round(number, digits) + 0.0)
 
 
 def factor(logarithm: float) -> float:
@@ -60,21 +66,49 @@ def with_interval(cells: dict[str, float], spec: str = ".3f") -> str:
     return f"{mean:{spec}}" + (f" [{low:{spec}}, {high:{spec}}]" if low < high else "")
 
 
+def times(ratio: float) -> str:
+    return f"{amount(ratio)} times"
+
+
+def subject(results: Results, topic: str, block: Block) -> str:
+    """How a finding starts; it names the block only if the run has several."""
+    return f"{topic} on {block.title}:" if len(blocks(results)) > 1 else f"{topic}:"
+
+
+def asked_for(results: Results, analyzer: str) -> bool:
+    """False for an analyzer that runs by default, whose tables would push the summary off the screen."""
+    own = [table["use"] for table in results.meta["analyzers"]]
+    return bool(results.meta["suite"].get("analyzer")) or analyzer not in own
+
+
+def crowding(rows: pd.DataFrame) -> str:
+    """A further sentence, if trials competed for the machine."""
+    jobs = np.nan_to_num(numbers(rows, "jobs")).max(initial=0)
+    return f" Times are with {jobs:g} trials running at once." if jobs > 1 else ""
+
+
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def listed(names: Sequence[str], most: int = 4) -> str:
-    return "; ".join(names[:most]) + (f"; and {len(names) - most:,} more" if len(names) > most else "")
+def listed(names: Sequence[str], most: int = 4, separator: str = "; ") -> str:
+    return separator.join(names[:most]) + (f"{separator}and {len(names) - most:,} more" if len(names) > most else "")
+
+
+def joined(parts: Sequence[str]) -> str:
+    return " and ".join(filter(None, (", ".join(parts[:-1]), parts[-1])))
 
 
 def interval_note(values: Sequence[Estimate]) -> str:
     """Says what the intervals of these estimates are over."""
-    widest = max(values, key=lambda value: value.units)
-    if widest.units < 2:
+    counts = defaultdict(set)
+    for value in values:
+        if value.units > 1:
+            counts[value.unit].add(value.units)
+    if not counts:
         return "With one instance, and one seed or no randomness, there are no intervals."
-    correction = ", corrected for their overlap" if widest.unit == "split" else ""
-    return f"Intervals are 95%, over {counted(widest.units, widest.unit)}{correction}."
+    spans = [" to ".join(f"{n:,}" for n in sorted({min(own), max(own)})) + f" {unit}s" for unit, own in counts.items()]
+    return f"Intervals are 95%, over {' or '.join(spans)}{', corrected for their overlap' * ('split' in counts)}."
 
 
 def best_few(block: Block, most: int, *, baselines: bool = True) -> list[str]:
@@ -101,8 +135,32 @@ def name_rows(axes: Axes, names: Sequence[str]) -> None:
     axes.set_ylim(len(names) - 0.5, -0.5)
 
 
+def number_axis(axes: Axes, title: str, values: Sequence[float]) -> None:
+    """Ticks at the values themselves if they are few, on a logarithmic scale if they span more than 30-fold."""
+    distinct = sorted(set(values))
+    axes.set_xlabel(title)
+    if _is_wide(distinct):
+        log_scale(axes.xaxis)
+    elif len(distinct) <= 10:
+        axes.set_xticks(distinct, [f"{value:g}" for value in distinct])
+    else:
+        axes.locator_params("x", integer=True)
+
+
 def rows_height(names: Sequence[str]) -> float:
     return 0.9 + len(names) * (0.12 + 0.15 * min(3, 1 + max(map(len, names)) // 46))
+
+
+def dodged(xs: Sequence[float], index: int, count: int, every: Sequence[float]) -> Array:
+    """Series `index` of `count` moved a little sideways, so that equal series do not hide each other."""
+    shift, distinct = (index - (count - 1) / 2) / count, np.unique(every)
+    if _is_wide(distinct):
+        return np.array(xs) * 1.1**shift
+    return np.array(xs) + shift * min(0.3 * np.diff(distinct).min(), 0.012 * count * np.ptp(distinct))
+
+
+def _is_wide(values: ArrayLike) -> bool:
+    return bool(np.max(values) > 30 * np.min(values) > 0)
 
 
 def with_failures(name: str, failed: int) -> str:

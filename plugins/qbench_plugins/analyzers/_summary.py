@@ -1,6 +1,7 @@
 """The findings, tables and figure of analyzer `summary`."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -11,22 +12,24 @@ from qbench.interfaces import Figure, Finding, Output, Table
 from qbench.results import Results
 from qbench.results.blocks import Block, blocks, positions
 from qbench.results.figures import COLOURS, GREY, log_scale, new_figure
-from qbench.results.naming import entry_names, shared_settings
-from qbench.results.statistics import Comparison, Sample, Verdict, numbers
+from qbench.results.naming import duration, entry_names, shared_settings
+from qbench.results.statistics import Comparison, Sample, Verdict
 from qbench_plugins.analyzers import _shown as shown
-from qbench_plugins.analyzers._accounts import not_ok, tuning
+from qbench_plugins.analyzers._accounts import not_ok, time_to_solution, tuning, unproven
 from qbench_plugins.analyzers._verdicts import Change, against_leader, changes
 
 _MAX_PRINTED_BLOCKS = 12
 _MAX_PROBLEM_COLUMNS = 12
+_WORTH_SAYING = 1.5  # times as fast
 _SIDE_BY_SIDE = ("accuracy", "p_optimal", "p_feasible", "energy", "wall_s")
-_DETAILS = ("train_accuracy", "loss", "evaluations", "circuits", "shots", "modelled_wall_s")
+_COUNTS = ("evaluations", "circuits", "shots")
+_DETAILS = ("train_accuracy", "loss", *_COUNTS, "modelled_wall_s")
 
 
 def summarise(results: Results, margin: float) -> Iterator[Output]:
     scored = [block for block in blocks(results) if block.has(block.ranking)]
     for index, block in enumerate(scored):
-        yield from _outputs(block, block.margin(margin), index)
+        yield from _outputs(results, block, block.margin(margin), index)
     if len(scored) > _MAX_PRINTED_BLOCKS:
         yield Finding(f"The report has tables for {len(scored) - _MAX_PRINTED_BLOCKS:,} more sets of instances.")
     frame = results.frame()
@@ -34,12 +37,12 @@ def summarise(results: Results, margin: float) -> Iterator[Output]:
     yield from not_ok(frame)
 
 
-def _outputs(block: Block, margin: float, index: int) -> Iterator[Output]:
+def _outputs(results: Results, block: Block, margin: float, index: int) -> Iterator[Output]:
     printed, verdicts, steps = index < _MAX_PRINTED_BLOCKS, against_leader(block, margin), changes(block, margin)
     several_axes = len({step.axis for step in steps}) > 1
     yield Table(block.title, _ranking(block, verdicts), _ranking_note(block, margin), printed)
     if printed:
-        yield Finding(_answer(block, verdicts, margin))
+        yield Finding(_answer(results, block, verdicts, margin))
     if index < shown.MAX_FIGURES and verdicts:
         yield _figure(block)
     if verdicts:
@@ -48,6 +51,7 @@ def _outputs(block: Block, margin: float, index: int) -> Iterator[Output]:
         yield _changes(block, steps, margin, printed and several_axes)
     yield _details(block)
     yield from _by_problem(block)
+    yield from time_to_solution(block)
 
 
 def _ranking(block: Block, verdicts: Mapping[str, Comparison]) -> pd.DataFrame:
@@ -61,9 +65,10 @@ def _ranking(block: Block, verdicts: Mapping[str, Comparison]) -> pd.DataFrame:
         if "energy" not in fields:  # there is room for the interval
             row |= shown.score(block.accuracy, block.means(block.accuracy)[name])
         row["failed"] = block.means(block.ranking)[name].failed
-        table.append(row | {"against first": str(verdicts[name].verdict) if name in verdicts else ""})
+        table.append(row | {"vs. first": str(verdicts[name].verdict) if name in verdicts else ""})
     frame = pd.DataFrame(table)
-    return frame.drop(columns=[title for title in ("failed", "against first") if not frame[title].any()])
+    frame.attrs["rule_before"] = len(block.methods) - len(block.baselines)
+    return frame if verdicts else frame.drop(columns="vs. first")
 
 
 def _whole_means(block: Block, field: str) -> dict[str, float]:
@@ -74,44 +79,41 @@ def _whole_means(block: Block, field: str) -> dict[str, float]:
 
 def _ranking_note(block: Block, margin: float) -> str:
     seeds, settings = block.rows["seed"].nunique(), shared_settings(block.rows)
-    notes = [f"Means, with {shown.counted(seeds, 'seed')}" + (f"; {settings}." if settings else ".")]
+    notes = [f"Means for one trial, with {shown.counted(seeds, 'seed')}" + (f"; {settings}." if settings else ".")]
     if len(block.methods) > 1:
         notes.append(f"Order and verdicts go by {shown.heading(block.ranking)}; equivalent is within {margin:.2g}.")
     if any(block.lacking(block.ranking).values()):
         notes.append("A method that failed on a whole instance has its means over the rest, and is listed last.")
-    if (jobs := np.nan_to_num(numbers(block.rows, "jobs")).max()) > 1:
-        notes.append(f"Times are with {jobs:g} trials running at once.")
-    return " ".join(notes)
+    return " ".join(notes) + unproven(block) + shown.crowding(block.rows)
 
 
-def _answer(block: Block, verdicts: Mapping[str, Comparison], margin: float) -> str:
+def _answer(results: Results, block: Block, verdicts: Mapping[str, Comparison], margin: float) -> str:
     leader, times = block.ranked[0], block.means("wall_s")
-    best = block.means(block.accuracy)[leader]
-    value = shown.with_interval(shown.score(block.accuracy, best), ".3f" if block.higher_is_better else ".4g")
+    best, spec = block.means(block.accuracy)[leader], ".3f" if block.higher_is_better else ".4g"
     rivals = [name for name in verdicts if (name in block.baselines) == (leader in block.baselines)]
-    among = " among circuits" if len(rivals) < len(verdicts) else ""
-    parts = [f"{block.title}: {leader} {f'is first{among}, with' if rivals else 'has'} {shown.heading(block.accuracy)}"]
-    parts.append(value + (f" in {times[leader].mean:.3g} s a trial" if times[leader].units else ""))
-    parts[-1] += f" ({best.failed:,} failed)." if best.failed else "."
-    if rivals:
-        tally = pd.Series([str(verdicts[name].verdict) for name in rivals]).value_counts()
-        counts = ", ".join(f"{count:,} {verdict}" for verdict, count in tally.items())
-        parts.append(f"Against it: {counts}." if len(rivals) > 1 else f"{_judged(rivals[0], verdicts, margin)}.")
+    parts = [
+        shown.subject(results, "First" if rivals else "Result", block),
+        f"{leader}, with {shown.heading(block.accuracy)} {shown.with_interval(shown.score(block.accuracy, best), spec)}"
+        + (f" in {duration(times[leader].mean)} a trial" if times[leader].units else "")
+        + (f" ({best.failed:,} failed)." if best.failed else "."),
+    ]
+    if len(rivals) == 1:
+        effect = shown.with_interval(shown.effect(verdicts[rivals[0]].effect, margin), f"+{spec}")
+        size = f": {effect} in {shown.heading(block.ranking)}" if verdicts[rivals[0]].effect.units else ""
+        parts.append(f"Against it, {rivals[0]} is {verdicts[rivals[0]].verdict}{size}.")
+    elif rivals:
+        tally = Counter(verdicts[name].verdict for name in rivals).most_common()
+        counts = [f"{count:,} {'is' if count == 1 else 'are'} {verdict}" for verdict, count in tally]
+        parts.append(f"Against it, {shown.joined(counts)}.")
     equals = [name for name in rivals if verdicts[name].verdict is Verdict.EQUIVALENT and times[name].mean > 0]
-    if equals and (quickest := min(equals, key=lambda name: times[name].mean)):
-        if (speed_up := times[leader].mean / times[quickest].mean) >= 1.5:
-            parts.append(f"{quickest} is equivalent and {speed_up:.3g} times as fast.")
-    if classical := [_judged(name, verdicts, margin) for name in verdicts if name not in rivals]:
-        parts.append(f"Baselines: {shown.listed(classical, 5)}.")
+    quickest = min(equals, key=lambda name: times[name].mean, default=None)
+    if quickest and (speed_up := times[leader].mean / times[quickest].mean) >= _WORTH_SAYING:
+        parts.append(f"{quickest} is equivalent and {shown.times(speed_up)} as fast.")
+    if classical := [f"{name} is {verdicts[name].verdict}" for name in verdicts if name not in rivals]:
+        parts.append(f"Of the baselines, {shown.listed(classical, 6, ', ')}.")
+    if any(own.verdict is Verdict.INCONCLUSIVE and own.effect.units == 1 for own in verdicts.values()):
+        parts.append("A verdict needs more than one instance or seed.")
     return " ".join(parts)
-
-
-def _judged(name: str, verdicts: Mapping[str, Comparison], margin: float) -> str:
-    comparison = verdicts[name]
-    if not comparison.effect.units:
-        return f"{name} has no result to compare"
-    spec = "+.3f" if margin <= 0.1 else "+.3g"
-    return f"{name} is {comparison.verdict} ({shown.with_interval(shown.effect(comparison.effect, margin), spec)})"
 
 
 def _differences(block: Block, verdicts: Mapping[str, Comparison], margin: float) -> Table:
@@ -135,16 +137,12 @@ def _differences(block: Block, verdicts: Mapping[str, Comparison], margin: float
 def _changes(block: Block, steps: list[Change], margin: float, printed: bool) -> Table:
     frame = pd.DataFrame(
         {"change": _change_name(step)}
-        | shown.effect(step.comparison.effect, margin)
+        | shown.effect(step.comparison.effect, margin, shown.heading(block.ranking))
         | {"time factor": shown.factor(step.log_time), "failed": step.comparison.effect.failed}
         | {"verdict": str(step.comparison.verdict)}
         for step in steps
     )
-    note = (
-        f"Paired differences in {shown.heading(block.ranking)}, all else equal. "
-        f"{shown.interval_note([step.comparison.effect for step in steps])} Verdicts have Holm's correction."
-    )
-    frame = frame if frame["failed"].any() else frame.drop(columns="failed")
+    note = f"Paired differences, all else equal. {shown.interval_note([step.comparison.effect for step in steps])}"
     return Table(f"{block.title}: one change at a time", frame, note, printed)
 
 
@@ -170,7 +168,10 @@ def _details(block: Block) -> Table:
                 row |= shown.score(field, block.means(field)[name])
         table.append(row | {"trials": len(block.methods[name]), "failed": block.means(block.ranking)[name].failed})
     note = f"Costs are means for one trial's training. {shown.interval_note([*block.means(block.ranking).values()])}"
-    return Table(f"{block.title}: scores and costs", pd.DataFrame(table), note, terminal=False)
+    frame = pd.DataFrame(table)
+    counts = [field for field in _COUNTS if field in frame]
+    frame[counts] = frame[counts].round().astype("Int64")
+    return Table(f"{block.title}: scores and costs", frame, note, terminal=False)
 
 
 def _by_problem(block: Block) -> Iterator[Table]:

@@ -1,5 +1,6 @@
 """The two families of comparisons that a block's summary makes."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations, pairwise
@@ -47,5 +48,6 @@ def changes(block: Block, margin: float) -> list[Change]:
 
 
 def _steps(values: Sequence[str]) -> Iterator[tuple[str, str]]:
-    """Every pair of a few values; of many, neighbours in the suite's order."""
-    return combinations(values, 2) if len(values) <= 4 else pairwise(values)
+    """Every pair of a few values; of many, or of a sweep of one number, neighbours in the suite's order."""
+    is_sweep = len({re.sub("=[0-9.e-]+", "", value) for value in values}) == 1
+    return pairwise(values) if is_sweep or len(values) > 4 else combinations(values, 2)
