@@ -26,6 +26,13 @@ class Journal(Protocol):
     def rerun(self) -> bool:
         """Whether the user allows a request that failed or was cancelled to be sent again (`--rerun-paid`)."""
 
+    @property
+    def shared(self) -> Journal:
+        """Notes that all the run's trials see, such as the device that was chosen."""
+
+    def section(self) -> Journal:
+        """Notes for one program. A trial may compile several; the n-th call gives the same ones in every attempt."""
+
     def get(self, key: str) -> Any:
         """The JSON data under `key`, or None."""
 
@@ -128,6 +135,11 @@ class Backend(Component):
     def noisy(self) -> bool:
         """Whether two evaluations of one point differ."""
         return self.shots is not None
+
+    @property
+    def ideal(self) -> bool:
+        """Whether values are those of the noiseless circuit, shot noise aside; `qbench check` then holds it to them."""
+        return True
 
     @property
     def paid(self) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import glob
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -26,6 +26,8 @@ class Component(BaseModel):
 
     kind: ClassVar[str]
     name: ClassVar[str]
+    examples: ClassVar[Sequence[Mapping[str, Any]]] = ({},)
+    """Small sets of options that work. `qbench check` tries each, and `qbench describe` shows the first."""
 
     label: str | None = None
     """Shown in place of the name; it changes no result."""
