@@ -52,6 +52,7 @@ def _table(trials: pd.DataFrame, details: Mapping[str, Any], printed: bool) -> T
         columns.append((str(name), [*_sides(trial["top_bits"]), *(f"{score:.7g}" for score in scores)]))
     frame = pd.DataFrame(zip(*(cells for _, cells in columns), strict=True), columns=[title for title, _ in columns])
     note = "The likeliest string of each method's trial of median energy; energy is the mean over all its strings."
+    note += f" Distances are in {shown.listed(details['columns'], 12)}."
     return Table(f"{details['name']}: clusters", frame, note, printed)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from typing import ClassVar, Literal, Self
@@ -20,6 +21,8 @@ from qbench_plugins.problems._tables.table import folded, tidy
 
 MAX_ROWS = 1000
 
+_IDENTIFIER = re.compile(r"(.*[ _.])?id|index|row|no\.?|nr\.?|#")
+
 
 class Clustering(CostProblem):
     """Split a table's rows into two clusters so that the most distance lies between them. Each row is a qubit."""
@@ -36,11 +39,11 @@ class Clustering(CostProblem):
     file: InputFile | None = None
     """A CSV file with a header, in place of `dataset`."""
     columns: list[str] | None = Field(None, min_length=1)
-    """The columns to measure distance in; left out, every column of numbers but `target` and `names`."""
+    """The columns to measure distance in; left out, every column of numbers but `target`, `names` and ids."""
     target: str | None = None
     """The column of true classes, for `accuracy`. Solvers never see it."""
     names: str | None = None
-    """The column that names the rows; left out, an unnamed first column, or else the first text without repeats."""
+    """The column that names the rows; left out, an unnamed first column, the first text without repeats, or an id."""
     classes: list[int | str] | None = Field(None, min_length=1)
     """Keep only the rows of these true classes."""
     rows: list[int | str] | None = Field(None, min_length=2)
@@ -76,7 +79,9 @@ class Clustering(CostProblem):
         kept = self._chosen_rows(table, names)
         truth: dict[int, str] = {}
         if target:
-            labels = table.take(kept).labels(target)
+            labels = (chosen := table.take(kept)).labels(target)
+            if not self.classes:
+                chosen.refuse_two_spellings(target, labels, "name the labels to keep in `classes`")
             truth = dict(zip(kept, map(str, labels), strict=True))
             if self.classes:
                 kept = self._of_classes(table, truth, class_names)
@@ -112,13 +117,14 @@ class Clustering(CostProblem):
         if table.index is not None:
             return None
         taken = {target, *map(table.find, self.columns or ())}
-        texts = (column for column in table.columns if column not in taken and not table.is_numeric(column))
-        return next((column for column in texts if len(set(table.cells[column])) == len(table)), None)
+        free = [name for name in table.columns if name not in taken and len(set(table.cells[name])) == len(table)]
+        texts = [name for name in free if not table.is_numeric(name)]
+        return next(iter(texts or filter(_is_identifier, free)), None)
 
     def _columns(self, table: DataTable, reserved: set[str | None]) -> list[str]:
         if self.columns is None:
-            columns = [column for column in table.columns if column not in reserved and table.is_numeric(column)]
-            if not columns:
+            free = (column for column in table.columns if column not in reserved and not _is_identifier(column))
+            if not (columns := list(filter(table.is_numeric, free))):
                 raise InputError(f"{table.source} has no column of numbers to cluster by")
             return columns
         columns = [table.find(column) for column in self.columns]
@@ -149,11 +155,12 @@ class Clustering(CostProblem):
 
     def _of_classes(self, table: DataTable, truth: dict[int, str], class_names: list[str]) -> list[int]:
         known = {label: label for label in truth.values()} | {name: str(k) for k, name in enumerate(class_names)}
-        known = {folded(name): label for name, label in known.items()}
-        for chosen in self.classes or ():
-            if folded(str(chosen)) not in known:
-                raise InputError(f"{table.source}: {unknown('class', chosen, known)}")
-        wanted = {known[folded(str(chosen))] for chosen in self.classes or ()}
+        wanted = set()
+        for chosen in map(str, self.classes or ()):
+            alike = [chosen] if chosen in known else [name for name in known if folded(name) == folded(chosen)]
+            if not alike:
+                raise InputError(f"{table.source}: {unknown('class', chosen, list(known)[:100])}")
+            wanted |= {known[name] for name in alike}
         return [row for row, label in truth.items() if label in wanted]
 
     def _check_count(self, table: DataTable, count: int) -> None:
@@ -174,6 +181,10 @@ class Clustering(CostProblem):
         if not np.isfinite(distances).all():
             raise InputError("the distances overflow; rescale the columns")
         return ClusterTask.of(points, distances, names)
+
+
+def _is_identifier(column: str) -> bool:
+    return bool(_IDENTIFIER.fullmatch(folded(column)))
 
 
 def _row_names(table: DataTable, column: str | None) -> list[str]:

@@ -20,6 +20,10 @@ def _number_pattern(mark: str, grouping: str) -> re.Pattern[str]:
 
 
 _NUMBER = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
+_DIGITS = r"[-+\u2212]?\d[\d.,\s]*"
+# A rank such as 2nd, or a code such as 4WD, is a word.
+_UNIT = r"(?:[%$€£¥₹°]\w?|(?<=\s)[^\W\d][\w/]{0,7}|(?!st|nd|rd|th)[a-zµ][a-z/]{0,4})"
+_AMOUNT = re.compile(rf"-?[$€£¥₹]\s?{_DIGITS}|{_DIGITS}{_UNIT}")
 _TO_PYTHON = {
     ".": str.maketrans("\u2212", "-", ", \xa0\u202f"),
     ",": str.maketrans("\u2212,", "-.", ". \xa0\u202f"),
@@ -29,6 +33,11 @@ _TO_PYTHON = {
 def looks_numeric(cell: str) -> bool:
     """Whether a cell is a number with one mark or the other."""
     return any(pattern.fullmatch(cell.strip()) for pattern in _NUMBER.values())
+
+
+def has_unit(cell: str) -> bool:
+    """Whether a cell is an amount such as $12, 5% or 52 hp."""
+    return bool(_AMOUNT.fullmatch(cell.strip()))
 
 
 def marks_shown(cells: Iterable[str]) -> set[DecimalMark]:

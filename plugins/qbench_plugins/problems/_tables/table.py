@@ -10,7 +10,7 @@ import numpy as np
 
 from qbench.circuit import Array
 from qbench.errors import InputError, unknown
-from qbench_plugins.problems._tables.cells import MISSING, DecimalMark, looks_numeric, parse_numbers
+from qbench_plugins.problems._tables.cells import MISSING, DecimalMark, has_unit, looks_numeric, parse_numbers
 
 # The cells that decide whether a column holds numbers, spread over its length.
 _SAMPLE = 200
@@ -58,10 +58,10 @@ class DataTable:
         return matches[0]
 
     def is_numeric(self, name: str) -> bool:
-        """Whether at least half of the filled cells are numbers: a stray word makes an error, not a category."""
+        """Whether at least half of the filled cells are numbers: a stray word or a unit makes an error, not text."""
         column = self.cells[self.find(name)]
         filled = [cell for cell in column[:: max(1, len(column) // _SAMPLE)] if folded(cell) not in MISSING]
-        return 2 * sum(map(looks_numeric, filled)) >= len(filled)
+        return 2 * sum(looks_numeric(cell) or has_unit(cell) for cell in filled) >= max(1, len(filled))
 
     def numbers(self, names: Iterable[str]) -> Array:
         """Finite numbers, of shape (rows, columns)."""
@@ -96,6 +96,15 @@ class DataTable:
             return words
         return values.astype(np.int64).tolist() if (values == np.round(values)).all() else values.tolist()
 
+    def refuse_two_spellings(self, name: str, values: Sequence[object], remedy: str) -> None:
+        """'Yes', 'yes' and 'yes.' may be one value of the column, and 'Aa' and 'AA' two."""
+        seen: dict[str, object] = {}
+        for value in dict.fromkeys(values):
+            plain = unicodedata.normalize("NFKC", str(value)).casefold().rstrip(".")
+            if (first := seen.setdefault(plain, value)) != value:
+                problem = f"{value!r} and {first!r} differ only in letter case or form; spell them alike, or {remedy}"
+                raise self.error(values.index(value), name, problem)
+
     def take(self, positions: Iterable[int]) -> DataTable:
         """The rows at these positions, counted from 0."""
         kept = list(positions)
@@ -114,6 +123,8 @@ class DataTable:
         cell = self.cells[name][position].strip()
         if not cell:
             problem = "the cell is empty; fill it in, or leave out the row or the column"
+        elif has_unit(cell):
+            problem = f"{cell[:60]!r} is not a plain number; take the unit off, or leave out the column"
         elif looks_numeric(cell) and self.decimal is None and "," in cell:
             problem = f'cannot tell whether the comma in {cell!r} is a decimal mark; set decimal = "," or "."'
         elif looks_numeric(cell) and not np.isinf(parse_numbers([cell], self.decimal)[0]):
