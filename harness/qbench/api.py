@@ -40,14 +40,17 @@ def run(
     The arguments are those of `qbench run`; `jobs=0` runs the trials in this process, where a debugger reaches them.
     A trial that fails raises nothing: its row has the reason.
     """
+    from rich.console import Console
+
     from qbench.report.analysis import publish
-    from qbench.runner.run import RunOptions, run_plan
+    from qbench.runner.run import Run, RunOptions
 
     registry = Registry(plugins)
     planned = make_plan(load_suite(suite, registry, overrides), registry)
     folder = None if out is None else Path(out)
-    options = RunOptions(folder, jobs, resume, cluster, rerun_paid, lambda text: yes, progress)
-    results = run_plan(planned, registry, options)
+    console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True) if progress else None
+    options = RunOptions(folder, jobs, resume, cluster, rerun_paid, lambda text: yes, console)
+    results = Run(planned, registry, options).run()
     if report:
         publish(results, planned.analyzers, None)
     return results

@@ -29,3 +29,6 @@ def main() -> None:
     except InputError as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(2)
+    except OSError as error:  # a full disk, or a lost worker: the input was good
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(1)

@@ -13,3 +13,7 @@ Overrides = Annotated[
 PluginFiles = Annotated[
     list[Path] | None, typer.Option("--plugin", metavar="FILE.py", help="Load components from a Python file.")
 ]
+Jobs = Annotated[
+    int | None,
+    typer.Option(metavar="N", min=0, help="Trials at once, each in a worker; 0 runs them in this process."),
+]

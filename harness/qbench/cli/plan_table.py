@@ -8,12 +8,13 @@ from rich.table import Column, Table
 
 from qbench.interfaces.machine import size_text
 from qbench.suite.plan import Cell, Plan
+from qbench.suite.spending import hardware_bound
 
 
 def show_plan(plan: Plan, console: Console) -> None:
     by_backend: dict[str, list[Cell]] = defaultdict(list)
     baselines, skipped = Counter[str](), Counter[str]()
-    for cell in plan.cells:
+    for cell in (*plan.cells, *plan.tuning_cells):
         trial = cell.trials[0]
         if trial.skip:
             skipped[trial.skip] += len(cell.trials)
@@ -23,9 +24,10 @@ def show_plan(plan: Plan, console: Console) -> None:
             by_backend[trial.backend.title].append(cell)
 
     instances = len({cell.trials[0].instance.digest for cell in plan.cells})
-    console.print(
-        f"{plan.suite.name}: {len(plan.trials):,} trials, {instances:,} instances, {len(plan.suite.seeds):,} seeds"
-    )
+    counts = {"trial": plan.size, "instance": instances, "seed": len(plan.suite.seeds)}
+    heading = ", ".join(f"{count:,} {noun}{'s' * (count != 1)}" for noun, count in counts.items())
+    tuning = f"; tuning adds {len(plan.tuning_cells):,} trials" if plan.tuning_cells else ""
+    console.print(f"{plan.suite.name}: {heading}{tuning}")
     headers = ("trials", "qubits", "memory", "max circuits", "max shots")
     table = Table(
         Column("runs on", overflow="fold"), *(Column(h, justify="right") for h in headers), box=box.SIMPLE_HEAD
@@ -46,10 +48,20 @@ def show_plan(plan: Plan, console: Console) -> None:
     for title, count in baselines.items():
         table.add_row(f"{title} (baseline)", f"{count:,}")
     console.print(table)
+    if bound := hardware_bound(plan.cells):
+        notes.append(f"Hardware, scoring included: {_spending(*bound)}.")
+        paid = hardware_bound(plan.cells, paid_only=True)
+        notes.append(f"On a paid backend: {_spending(*paid)}." if paid else "None of it is on a paid backend.")
     for line in (*notes, *(f"{count:,} skipped: {reason}" for reason, count in skipped.items())):
         console.print(line)
     if by_backend:
         console.print("Memory is the largest trial's. Circuits and shots are bounds on all training.")
+
+
+def _spending(jobs: int | None, shots: int | None) -> str:
+    return (
+        "no bound on jobs or shots without a budget" if jobs is None else f"at most {jobs:,} jobs and {shots:,} shots"
+    )
 
 
 def _total(cells: list[Cell], bound: str) -> str:

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from qbench.circuit import Array
+from qbench.results.record import Record
 from qbench.results.store import Store
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from qbench.classification import Predictor
 
 
 class Results:
@@ -22,7 +25,7 @@ class Results:
 
     @classmethod
     def open(cls, folder: str | Path) -> Results:
-        with Store.open(Path(folder)) as store:
+        with Store(Path(folder)) as store:
             return cls(Path(folder).absolute(), store.meta())
 
     def __repr__(self) -> str:
@@ -32,29 +35,55 @@ class Results:
     def name(self) -> str:
         return str(self.meta["name"])
 
-    def rows(self) -> Iterator[dict[str, Any]]:
-        """One flat dict a trial, in the suite's order."""
-        with Store.open(self.folder) as store:
-            yield from store.rows()
+    def rows(self, tuning: bool = False) -> Iterator[dict[str, Any]]:
+        """One flat dict a trial, in the suite's order. With `tuning`, the trials that tuning ran instead."""
+        with Store(self.folder) as store:
+            yield from store.rows(tuning)
 
     def frame(self) -> pd.DataFrame:
         """The rows as a pandas frame."""
         return self._frame.copy()
 
+    def statuses(self) -> dict[str, int]:
+        """How many trials have each status, those of tuning included."""
+        with Store(self.folder) as store:
+            return store.statuses()
+
+    def first_failure(self) -> str | None:
+        """The id of the first trial that failed or ran out of time."""
+        with Store(self.folder) as store:
+            return store.first_failure()
+
     def instances(self) -> dict[str, dict[str, Any]]:
         """Each instance's name and details, by its hash."""
-        with Store.open(self.folder) as store:
+        with Store(self.folder) as store:
             return store.instances()
+
+    def record(self, trial: str) -> Record:
+        """One trial's `row`, `arrays` and `traceback`. The start of its id is enough."""
+        with Store(self.folder) as store:
+            return store.record(trial)
 
     def arrays(self, trial: str) -> dict[str, Array]:
         """One trial's named arrays."""
-        with Store.open(self.folder) as store:
-            return {name: array for _, name, array in store.arrays("trial", trial)}
+        return self.record(trial).arrays
 
     def array(self, name: str) -> dict[str, Array]:
         """The array of that name for every trial that has it."""
-        with Store.open(self.folder) as store:
-            return {trial: array for trial, _, array in store.arrays("name", name)}
+        with Store(self.folder) as store:
+            return {trial: array for trial, _, array in store.arrays("name = ? AND NOT tuning", name)}
+
+    def predictor(self, trial: str, backend: Any = "statevector", *, plugins: Iterable[str | Path] = ()) -> Predictor:
+        """The classifier that a trial trained."""
+        from qbench.classification import Predictor
+        from qbench.registry import Registry
+
+        record = self.record(trial)
+        return Predictor.restore(record.row, record.arrays, Registry(plugins).create, backend)
+
+    def predict(self, trial: str, rows: Any) -> Array:
+        """The labels that a trial's classifier gives to new rows."""
+        return self.predictor(trial).predict(rows)
 
     @cached_property
     def _frame(self) -> pd.DataFrame:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import traceback
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
+from copy import deepcopy
 from dataclasses import dataclass
 from time import perf_counter
 from typing import Any
@@ -16,6 +17,8 @@ from qbench.interfaces import Analyzer, Backend, Context, Instance, Journal, Sco
 from qbench.interfaces.evaluator import Evaluator
 from qbench.results.record import Record
 from qbench.runner.meter import Meter
+from qbench.runner.provenance import cpu_name
+from qbench.runner.tally import Tally
 from qbench.runner.training import build_stages, train
 from qbench.suite.trial import Trial
 
@@ -29,6 +32,39 @@ class Job:
     analyzers: Sequence[Analyzer] = ()
     threads: int = 1
 
+    @property
+    def shared(self) -> list[object]:
+        return [self.trial.instance, *self.trial.entries, *self.analyzers]
+
+    def warm_up(self) -> None:
+        for entry in self.trial.entries:
+            entry.component.warm_up()
+        if self.trial.backend and (scorer := self.trial.backend.component.score):
+            scorer.warm_up()
+
+    def run(self) -> Record:
+        record = execute(self)
+        record.row["cpu"] = cpu_name()
+        return record
+
+
+@dataclass(frozen=True)
+class ReferenceJob:
+    """Finds what scoring needs of an instance, such as its optimum; the record's row is that."""
+
+    instance: Instance
+    threads: int = 1
+
+    @property
+    def shared(self) -> list[object]:
+        return [self.instance]
+
+    def warm_up(self) -> None:
+        """It is on no clock."""
+
+    def run(self) -> Record:
+        return Record(self.instance.reference())
+
 
 def execute(job: Job, journal: Journal | None = None) -> Record:
     """An exception fails this trial alone."""
@@ -38,10 +74,9 @@ def execute(job: Job, journal: Journal | None = None) -> Record:
         record.row |= {"status": "skipped", "reason": trial.skip}
         return record
     try:
-        for entry in trial.entries:
-            entry.component.warm_up()
+        job.warm_up()
         streams = _Streams(trial)
-        instance = trial.instance.for_seed(streams.open("split"))
+        instance = trial.seen_instance(streams.open("split"))
         if trial.baseline:
             _run_baseline(job, instance, streams, record)
         else:
@@ -92,6 +127,10 @@ def _run_circuit(job: Job, instance: Instance, streams: _Streams, record: Record
     backend: Backend = trial.backend.component
     axes = (trial.ansatz, trial.optimizer, trial.backend)
     context = Context(streams.open("shots", *axes), job.threads, journal if backend.paid else None)
+    scorer = backend.score or backend
+    scoring = (
+        Context(trial.stream("score", *axes), job.threads, journal if scorer.paid else None) if backend.score else None
+    )
     meter = Meter(trial.budget)
     start_rng, optimizer_rng = streams.open("start", trial.ansatz), streams.open("optimizer", *axes[:2])
 
@@ -113,39 +152,39 @@ def _run_circuit(job: Job, instance: Instance, streams: _Streams, record: Record
                 "reproducible": trial.budget.seconds is None and not trial.paid,
                 **model.scalars,
             }
-            scorer = backend.score or backend
             record.row["deterministic"] = not (streams.used or backend.noisy or scorer.noisy)
             record.arrays |= {**model.arrays, "trace": meter.trace(), "start": done.start}
 
-            evaluator, scoring = done.evaluator, Context(trial.stream("score", *axes), job.threads)
-            if backend.score:
-                backend.score.warm_up()
-                scoring.journal = journal if scorer.paid else None
-            began = perf_counter()
-            if backend.score:
+            began, evaluator = perf_counter(), done.evaluator
+            if scoring:
                 evaluator = stack.enter_context(Evaluator(scorer, model.circuit, model.readout.observables, scoring))
+                scoring.report |= {"backend": scorer.name, "compile_s": perf_counter() - began}
+                evaluator.program = Tally(evaluator.program, record.row)
             final = trial.stream("final shots", *axes)
             trained = Trained(
                 instance, job.reference, model, evaluator, done.theta, final, done.start, done.checkpoints, done.epochs
             )
             _keep(record, trained.score())
-            record.row |= {"score_s": perf_counter() - began, **context.report}
-            record.row |= {f"score_{key}": value for key, value in scoring.report.items()}
-            context.report = {}  # what analyzers run is not the trial's cost
-            if not scorer.paid:
+            record.row["score_s"] = perf_counter() - began
+            if isinstance(evaluator.program, Tally):
+                evaluator.program = evaluator.program.inner
+            if job.analyzers and not scorer.paid:
+                report = deepcopy(evaluator.context.report)
                 _record_for_analyzers(job.analyzers, trained, record)
+                evaluator.context.report = report  # what analyzers run is not the trial's cost
     finally:  # a failed trial shows what it spent too
         evaluations = round(meter.evaluations, 6)
         spent = {"evaluations": int(evaluations) if evaluations.is_integer() else evaluations}
         record.row |= spent | {"circuits": meter.circuits, "shots": meter.shots}
-        if "score_s" not in record.row:
-            record.row |= context.report
+        record.row |= context.report
+        if scoring:
+            record.row |= {f"score_{key}": value for key, value in scoring.report.items()}
 
 
 def _record_for_analyzers(analyzers: Sequence[Analyzer], trained: Trained, record: Record) -> None:
     for analyzer in analyzers:
         try:
-            record.arrays |= analyzer.record(trained)
+            record.arrays |= Record({}, dict(analyzer.record(trained))).storable().arrays
         except Unsupported:
             continue
         except Exception as error:  # the trial's own result stands

@@ -1,21 +1,27 @@
 """What a run records about where it came from."""
 
+from __future__ import annotations
+
+import os
 import platform
 import subprocess
 from contextlib import suppress
 from datetime import UTC, datetime
+from functools import cache
 from importlib.metadata import PackageNotFoundError, entry_points, version
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from qbench.interfaces import InputFile
 from qbench.interfaces.machine import cores, memory_limit
-from qbench.suite.plan import Plan
+
+if TYPE_CHECKING:
+    from qbench.suite.plan import Plan
 
 _PACKAGES = "numpy numba scipy nlopt cma networkx scikit-learn qiskit qiskit-aer qiskit-ibm-runtime cirq-core qsimcirq"
 
 
-def describe_run(plan: Plan) -> dict[str, Any]:
+def describe_run(plan: Plan, folder: Path) -> dict[str, Any]:
     suite = plan.suite
     entries = {id(entry): entry for cell in plan.cells for entry in cell.trials[0].entries}.values()
     options = (value for entry in entries for _, value in entry.component)
@@ -24,9 +30,10 @@ def describe_run(plan: Plan) -> dict[str, Any]:
         "description": suite.description,
         "started": datetime.now(UTC).isoformat(timespec="milliseconds"),
         "suite": suite.data,
+        "suite_folder": os.path.relpath(Path(suite.source).parent.resolve(), folder.resolve()),
         "analyzers": [{"use": analyzer.name} | analyzer.written() for analyzer in plan.analyzers],
         "gate": suite.gate.model_dump(),
-        "planned_trials": sum(len(cell.trials) for cell in plan.cells),
+        "planned_trials": plan.size,
         "files": {value.written: value.digest for value in options if isinstance(value, InputFile)},
         "versions": versions(),
         "machine": machine(),
@@ -44,15 +51,20 @@ def versions() -> dict[str, str]:
 
 
 def machine() -> dict[str, Any]:
-    from llvmlite.binding import get_host_cpu_name
-
     return {
         "system": platform.system(),
         "architecture": platform.machine(),
-        "cpu": get_host_cpu_name(),
+        "cpu": cpu_name(),
         "cores": cores(),
         "memory_gib": round(memory_limit() / 2**30),
     }
+
+
+@cache
+def cpu_name() -> str:
+    from llvmlite.binding import get_host_cpu_name
+
+    return str(get_host_cpu_name())
 
 
 def _git(folder: Path) -> str | None:

@@ -3,21 +3,34 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from datetime import datetime
-from itertools import count
+from itertools import count, groupby
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from qbench.interfaces.machine import cores
+from qbench.errors import InputError
+from qbench.plugin_files import pack
 from qbench.registry import Registry
 from qbench.results import Results
-from qbench.results.store import Store
-from qbench.runner.execute import Job, execute
+from qbench.results.store import FILE_NAME
+from qbench.results.writer import Writer, writing
+from qbench.runner.code import CodeHashes, importable
+from qbench.runner.executors import Executor, InProcess, LocalWorkers
+from qbench.runner.layout import Layout, compares_times, lay_out
+from qbench.runner.ledger import Ledger, Place, Standing
 from qbench.runner.paid import Confirm, PaidRunner, require_consent
+from qbench.runner.progress import Progress
 from qbench.runner.provenance import describe_run
-from qbench.suite.plan import Plan
+from qbench.runner.session import Session
+from qbench.suite.plan import Cell, Plan
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+_HISTORY = ("started", "versions", "machine", "git", "files", "jobs")
 
 
 @dataclass(frozen=True)
@@ -28,32 +41,137 @@ class RunOptions:
     cluster: str | None = None
     rerun_paid: bool = False
     confirm: Confirm = lambda text: False
-    progress: bool = False
+    console: Console | None = None
+    """Where progress goes."""
 
 
-def run_plan(plan: Plan, registry: Registry, options: RunOptions) -> Results:
-    require_consent(plan.cells, options.confirm)
-    folder, trials = options.out or _new_folder(plan.suite.name), plan.trials
-    references: dict[tuple[str, str], Mapping[str, Any]] = {}
-    paid = PaidRunner(folder, options.rerun_paid)
-    with Store.create(folder, describe_run(plan)) as store:
-        registry.notify("qbench_run_started", name=plan.suite.name, folder=folder, trials=len(trials))
-        for position, trial in enumerate(trials):
-            instance = trial.instance
-            key = (trial.problem.digest, instance.digest)
-            if key not in references:
-                references[key] = instance.reference()
-                store.add_instance(instance.digest, {"name": instance.name, **instance.describe()})
-            job = Job(trial, references[key], plan.analyzers, cores())
-            record = paid.execute(job) if trial.paid else execute(job)
-            store.add(position, record)
-            registry.notify("qbench_trial_finished", row=record.row)
-    results = Results.open(folder)
-    registry.notify("qbench_run_finished", results=results)
-    return results
+class Run:
+    def __init__(self, plan: Plan, registry: Registry, options: RunOptions) -> None:
+        self._plan, self._registry, self._options = plan, registry, options
+        self._code, self._progress = CodeHashes(), Progress(options.console)
+        self.folder: Path | None = None
+        """Set once the store is open, and so can be resumed."""
+
+    def run(self) -> Results:
+        plan, options = self._plan, self._options
+        _check(plan, options)
+        resuming = options.out is not None and (options.out / FILE_NAME).exists()
+        with ExitStack() as stack:
+            cluster = stack.enter_context(self._connect(options.cluster)) if options.cluster else None
+            if not resuming:  # before there is a folder, which a refusal would leave behind
+                require_consent(plan.cells, options.confirm)
+            folder = options.out or _new_folder(plan.suite.name)
+            meta = describe_run(plan, folder)
+            writer = stack.enter_context(writing(folder, meta, options.resume))
+            ledger = Ledger(plan, writer, self._code, options.rerun_paid)
+            standing = ledger.survey()
+            if resuming:
+                meta = self._continued(meta, writer, standing)
+            waiting = [*standing.pending, *standing.unchosen]
+            layout = lay_out(plan, [place.shape for place in waiting if not place.trial.skip], options.jobs)
+            executor = cluster or stack.enter_context(InProcess() if options.jobs == 0 else LocalWorkers(layout.jobs))
+            with writer.transaction:
+                writer.set_meta(meta | {"jobs": executor.width})
+                writer.set_instances(_instances(plan))
+                set_aside = ledger.adopt(standing)
+            self.folder = folder
+            self._announce(standing, set_aside, executor)
+            self._registry.notify("qbench_run_started", name=plan.suite.name, folder=folder, trials=len(waiting))
+            layout = Layout(executor.width, equal_threads=1) if cluster else layout
+            session = Session(plan, ledger, writer, executor, layout, self._progress, self._registry)
+            if tuning := [place for place in standing.pending if place.tuning]:
+                session.run(tuning, "tuning trials", len(plan.tuning_cells))
+                standing = ledger.survey()
+                with writer.transaction:
+                    ledger.adopt(standing)
+            scored = [place for place in standing.pending if not place.tuning]
+            paid = PaidRunner(folder, options.rerun_paid)
+            session.run(_interleaved(scored) if compares_times(plan) else scored, "trials", plan.size, paid)
+        results = Results.open(folder)
+        self._registry.notify("qbench_run_finished", results=results)
+        return results
+
+    def _connect(self, address: str) -> Executor:
+        try:
+            from qbench.runner.cluster import Cluster
+        except ModuleNotFoundError:
+            raise InputError("--cluster needs Dask: pip install 'qbench-harness[dask]'") from None
+        jobs = self._options.jobs or (1 if compares_times(self._plan) else None)
+        return Cluster(address, jobs, self._plan.components, self._code, self._progress.say)
+
+    def _continued(self, meta: dict[str, Any], writer: Writer, standing: Standing) -> dict[str, Any]:
+        """Refuse what should not be resumed; return the description of the run with its earlier parts."""
+        old = writer.meta()
+        if old["name"] != meta["name"] and not (standing.kept or standing.stale):
+            raise InputError(f"{self._options.out} holds a run of another suite, {old['name']!r}; choose another --out")
+        paid = (place for place in standing.pending if place.trial.paid)
+        cells = (
+            list(places) for _, places in groupby(paid, lambda place: place.position // len(self._plan.suite.seeds))
+        )
+        require_consent([Cell([p.trial for p in places], places[0].shape) for places in cells], self._options.confirm)
+        last = {key: old.get(key) for key in _HISTORY} | {"started": old.get("resumed", old["started"])}
+        return meta | {
+            "started": old["started"],
+            "resumed": meta["started"],
+            "earlier": [*old.get("earlier", []), last],
+        }
+
+    def _announce(self, standing: Standing, set_aside: int, executor: Executor) -> None:
+        say, plan = self._progress.say, self._plan
+        waiting = len(standing.pending) + len(standing.unchosen)
+        done = plan.size + len(plan.tuning_cells) - waiting
+        how = "one at a time" if executor.width == 1 else f"up to {executor.width} at a time"
+        if self._options.jobs is None and compares_times(plan):
+            how += " since their times are compared (--jobs changes that)"
+        parts = [f"{done:,} done before"] * bool(done) + [f"{waiting:,} to run" + f", {how}" * bool(waiting)]
+        say(f"{plan.suite.name}: {plan.size + len(plan.tuning_cells):,} trials in {self.folder}; {', '.join(parts)}")
+        if standing.stale:
+            say(f"{standing.stale:,} run again because their code or an input file has changed.")
+        if set_aside:
+            say(f"{set_aside:,} stored trials no longer match the suite. They stay in the store, out of the result.")
+
+
+def _check(plan: Plan, options: RunOptions) -> None:
+    if options.jobs is not None and (type(options.jobs) is not int or options.jobs < 0):
+        raise InputError(f"jobs should be a whole number of 0 or more, got {options.jobs!r}")
+    if options.resume and options.out is None:
+        raise InputError("--resume needs --out, the folder of the run to continue")
+    if options.jobs == 0 and (options.cluster or plan.suite.timeout):
+        needy = "--cluster" if options.cluster else "the suite's timeout"
+        raise InputError(f"--jobs 0 runs trials in this process, and {needy} needs workers")
+    for component in plan.components if options.jobs != 0 else ():
+        try:
+            _ = importable(type(component)) or pack(component)
+        except Exception as error:
+            raise InputError(f"{component.name} cannot be sent to a worker ({error}); jobs=0 runs it here") from None
+
+
+def _instances(plan: Plan) -> Iterator[tuple[str, Mapping[str, Any]]]:
+    for instance in {id(cell.trials[0].instance): cell.trials[0].instance for cell in plan.cells}.values():
+        yield instance.digest, {"name": instance.name, **instance.describe()}
+
+
+def _interleaved(places: Sequence[Place]) -> list[Place]:
+    """On each instance the methods take turns, and another goes first for each seed: drift then touches all alike."""
+    ordered: list[Place] = []
+    for _, same_instance in groupby(places, lambda place: id(place.trial.instance)):
+        rounds: dict[int, list[Place]] = {}
+        for place in same_instance:
+            rounds.setdefault(place.trial.seed, []).append(place)
+        for number, turn in enumerate(rounds.values()):
+            ordered += turn[number % len(turn) :] + turn[: number % len(turn)]
+    return ordered
 
 
 def _new_folder(name: str) -> Path:
+    """Made at once, so that two runs started together get one each."""
     stem = f"{re.sub(r'[^A-Za-z0-9_-]+', '-', name).strip('-')[:80] or 'run'}-{datetime.now():%Y%m%d-%H%M%S}"
-    folders = (Path("results", stem if k == 1 else f"{stem}-{k}") for k in count(1))
-    return next(folder for folder in folders if not folder.exists())
+    for number in count(1):
+        folder = Path("results", stem if number == 1 else f"{stem}-{number}")
+        try:
+            folder.mkdir(parents=True)
+            break
+        except OSError as error:
+            if not folder.exists():
+                raise InputError(f"cannot make {folder}: {error.strerror}; name a folder with --out") from None
+    return folder

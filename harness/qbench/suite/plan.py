@@ -3,46 +3,55 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from itertools import islice, product
 from pathlib import Path
 from typing import Any
 
-from qbench.errors import InputError, Unsupported
-from qbench.hashing import digest, stream
-from qbench.interfaces import Analyzer, Instance, Problem
+from qbench.errors import InputError
+from qbench.hashing import digest
+from qbench.interfaces import Analyzer, Component, Instance
 from qbench.registry import Registry
+from qbench.suite.cells import Axes, Fitting, blaming, cell_key
+from qbench.suite.cells import Cell as Cell
+from qbench.suite.cells import generate as generate
 from qbench.suite.schema import MAX_TRIALS, Budget, Entry, Group, Suite
-from qbench.suite.sizing import Shape, Sizer
 from qbench.suite.sweeps import expand_entry
-from qbench.suite.trial import Trial
+from qbench.suite.trial import Trial, Tuning
+from qbench.suite.tuning import Source, Tuner, alternatives
 
 
-@dataclass(frozen=True)
-class Cell:
-    """The trials that differ only in their seed, with their size; `shape` is None for baselines and skips."""
-
-    trials: list[Trial]
-    shape: Shape | None
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Plan:
     suite: Suite
     cells: list[Cell]
     analyzers: list[Analyzer]
+    tuning_cells: list[Cell] = field(default_factory=list)
+    """The trials that choose tuned entries' options. They are in no result."""
+
+    def __repr__(self) -> str:
+        return f"Plan({self.suite.name!r}, {self.size:,} trials)"
 
     @property
     def trials(self) -> list[Trial]:
         return [trial for cell in self.cells for trial in cell.trials]
 
+    @property
+    def size(self) -> int:
+        return len(self.cells) * len(self.suite.seeds)
 
-def generate(problem: Problem, purpose: str = "instances") -> Iterator[Instance]:
-    """A problem's instances. Seeds never redraw them; another `purpose` does."""
-    drawn_from = {key: value for key, value in problem.identity().items() if key not in problem.not_drawn_from}
-    return iter(problem.generate(stream(purpose, drawn_from)))
+    @property
+    def components(self) -> list[Component]:
+        """Those that workers need."""
+        firsts = (cell.trials[0] for cell in (*self.cells, *self.tuning_cells))
+        used = {id(entry): entry.component for trial in firsts if not trial.skip for entry in trial.entries}
+        return [*used.values(), *self.recorders]
+
+    @property
+    def recorders(self) -> list[Analyzer]:
+        """The analyzers that compute arrays during trials."""
+        return [analyzer for analyzer in self.analyzers if type(analyzer).record is not Analyzer.record]
 
 
 def make_plan(suite: Suite, registry: Registry) -> Plan:
@@ -57,97 +66,88 @@ def make_plan(suite: Suite, registry: Registry) -> Plan:
         planned = [cell.trials[0].columns() for cell in cells if not cell.trials[0].skip]
         classes: list[Any] = sorted(registry.classes("analyzer").values(), key=lambda cls: cls.name != "summary")
         analyzers = [cls() for cls in classes if cls.suits(planned)]
-    return Plan(suite, cells, analyzers)
+    for analyzer in analyzers:
+        analyzer.check()
+    return Plan(suite, cells, analyzers, list(planner.tuner.cells.values()))
 
 
 class _Planner:
     def __init__(self, suite: Suite, registry: Registry) -> None:
         self.suite, self.registry = suite, registry
         self.cells: list[Cell] = []
+        self.tuner = Tuner(suite)
         self._instances: dict[str, list[Instance]] = {}
         self._defaults: dict[str, Entry] = {}
         self._seen: set[tuple[str, ...]] = set()
         self._twins: Counter[str] = Counter()
 
     def add_group(self, group: Group) -> None:
-        for entry in (*group.problems, *group.ansatze, *group.optimizers, *group.backends, *self.suite.baselines):
-            with self._blaming(entry):
+        suite = self.suite
+        for entry in (*group.problems, *group.ansatze, *group.optimizers, *group.backends, *suite.baselines):
+            with blaming(suite, entry):
+                if entry.tune and entry.component.kind == "problem":
+                    raise InputError("a problem cannot be tuned: its options decide what is scored")
                 entry.component.check()
-        methods = len(group.ansatze) * max(1, len(group.optimizers)) * len(group.backends) + len(self.suite.baselines)
-        room = (MAX_TRIALS // len(self.suite.seeds) - len(self.cells)) // methods
-        pairs: list[tuple[Entry, Instance]] = []
+        room = MAX_TRIALS // len(suite.seeds) - len(self.cells)
+        methods = list(islice(self._methods(group), room + 1))
+        sources: list[Source] = []
         for problem in group.problems:
-            pairs += [(problem, instance) for instance in self._generate(problem, room - len(pairs))]
-        for problem, instance in pairs:
-            with self._blaming(problem, instance):
-                task = instance.for_seed(stream("split", self.suite.seeds[0], instance.digest)).task
-            for ansatz in group.ansatze:
-                self._add_circuits(group, problem, instance, ansatz, Sizer(ansatz.component, task))
-            for baseline in self.suite.baselines:
-                try:
-                    with self._blaming(baseline, instance):
-                        baseline.component.accept(task)
-                    skip = None
-                except Unsupported as error:
-                    skip = str(error)
-                self._add(problem, instance, Budget(), None, skip, baseline=baseline)
+            sources += [(problem, each) for each in self._generate(problem, room // len(methods) - len(sources))]
+        for source in sources:
+            fitting = Fitting(suite, *source)
+            for candidates, budget in methods:
+                self._add(fitting, sources, candidates, budget)
+
+    def _methods(self, group: Group) -> Iterator[tuple[list[Axes], Budget]]:
+        """Each method as its candidates, of which there is one unless it is tuned."""
+        optimizers: list[Any] = alternatives(group.optimizers) or [[None]]
+        for method in product(alternatives(group.ansatze), optimizers, alternatives(group.backends)):
+            candidates = [
+                {"ansatz": ansatz, "optimizer": optimizer or self._default(ansatz, backend), "backend": backend}
+                for ansatz, optimizer, backend in product(*method)
+            ]
+            yield candidates, group.budget
+        for baselines in alternatives(self.suite.baselines):
+            yield [{"baseline": baseline} for baseline in baselines], Budget()
 
     def _generate(self, problem: Entry, room: int) -> list[Instance]:
-        if problem.digest not in self._instances:
-            with self._blaming(problem):
-                asked = getattr(problem.component, "instances", 1)
-                found = [] if asked > room else list(islice(generate(problem.component), room + 1))
-                if asked > room or len(found) > room:
-                    raise InputError(f"the suite passes the limit of {MAX_TRIALS:,} trials")
-                if not found:
-                    raise InputError("it gives no instance")
-            self._instances[problem.digest] = found
-        return self._instances[problem.digest]
+        with blaming(self.suite, problem):
+            if problem.digest not in self._instances and getattr(problem.component, "instances", 1) <= room:
+                self._instances[problem.digest] = list(islice(generate(problem.component), room + 1))
+            found = self._instances.get(problem.digest)
+            if found is None or len(found) > room:
+                raise InputError(f"the suite passes the limit of {MAX_TRIALS:,} trials")
+            if not found:
+                raise InputError("it gives no instance")
+        return found
 
-    def _add_circuits(self, group: Group, problem: Entry, instance: Instance, ansatz: Entry, sizer: Sizer) -> None:
-        optimizers: list[Entry | None] = [*group.optimizers] or [None]
-        for chosen, backend in product(optimizers, group.backends):
-            optimizer = chosen or self._default(ansatz.component.default_optimizer(backend.component.noisy))
-            shape = skip = None
-            try:
-                with self._blaming(ansatz, instance):
-                    width = sizer.accept()
-                with self._blaming(backend, instance):
-                    sizer.accept_width(backend.component, width)
-                with self._blaming(ansatz, instance):
-                    sizer.build()
-                with self._blaming(backend, instance):
-                    shape = sizer.shape(optimizer.component, backend.component, group.budget)
-            except Unsupported as error:
-                skip = str(error)
-            self._add(problem, instance, group.budget, shape, skip, ansatz=ansatz, optimizer=optimizer, backend=backend)
-
-    def _add(
-        self, problem: Entry, instance: Instance, budget: Budget, shape: Shape | None, skip: str | None, **axes: Entry
-    ) -> None:
+    def _add(self, fitting: Fitting, sources: Sequence[Source], candidates: list[Axes], budget: Budget) -> None:
+        problem, instance, axes = fitting.problem, fitting.instance, candidates[0]
         parts = [entry.digest for entry in axes.values()]
-        key = digest(problem.digest_without_instances, instance.digest, parts, budget.model_dump(exclude_unset=True))
+        if tuned := any(entry.tuned for entry in axes.values()):
+            parts = sorted(digest([entry.digest for entry in each.values()]) for each in candidates)
+        key = cell_key(problem, instance, parts, budget)
         shown = (key, instance.name, *(entry.component.label or "" for entry in (problem, *axes.values())))
         if shown in self._seen:  # groups overlap
             return
         self._seen.add(shown)
         twin = self._twins[key]  # equal content under another label or name
         self._twins[key] += 1
+
+        fits = [fitting.fit(each, budget) for each in candidates]
+        shape, skip = fits[0]
+        tunings: Sequence[Tuning | None] = [None] * len(self.suite.seeds)
+        if tuned and (usable := [(each, fit[0]) for each, fit in zip(candidates, fits, strict=True) if not fit[1]]):
+            shape, skip = max((size for _, size in usable if size), key=lambda size: size.memory, default=None), None
+            tunings = self.tuner.tunings(fitting, sources, usable, budget)
         trials = [
-            Trial(digest(key, seed, twin), problem, instance, seed, budget, skip=skip, **axes)
-            for seed in self.suite.seeds
+            Trial(digest(key, seed, twin), problem, instance, seed, budget, skip=skip, tuning=tuning, **axes)  # type: ignore[arg-type]
+            for seed, tuning in zip(self.suite.seeds, tunings, strict=True)
         ]
         self.cells.append(Cell(trials, shape))
 
-    def _default(self, name: str) -> Entry:
+    def _default(self, ansatz: Entry, backend: Entry) -> Entry:
+        name = ansatz.component.default_optimizer(backend.component.noisy)
         if name not in self._defaults:
             (self._defaults[name],) = expand_entry("optimizer", {"use": name}, (0, 0), self.registry, Path())
         return self._defaults[name]
-
-    @contextmanager
-    def _blaming(self, entry: Entry, instance: Instance | None = None) -> Iterator[None]:
-        try:
-            yield
-        except InputError as error:
-            on = f" on {instance.name}" if instance else ""
-            raise InputError(f"{self.suite.source}: {entry.where}{on}: {error}") from None

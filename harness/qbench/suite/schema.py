@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import json
+from collections.abc import Container
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
@@ -9,7 +11,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from qbench.hashing import digest
-from qbench.interfaces import Analyzer, InputFile
+from qbench.interfaces import Analyzer, Component, InputFile
 from qbench.results.thresholds import Gate
 
 MAX_TRIALS = 1_000_000
@@ -38,6 +40,8 @@ class Entry:
     position: tuple[int, int]
     """The group and table that it came from; the values of one sweep share it."""
     tune: bool = False
+    tuned: tuple[str, ...] = ()
+    """The options that tuning chooses, if this is one of its candidates."""
 
     @cached_property
     def digest(self) -> str:
@@ -55,7 +59,8 @@ class Entry:
         kind, component = self.component.kind, self.component
         options = {f"{kind}.{key}": brief(value) for key, value in component.options().items() if value is not None}
         label = {} if component.label is None else {f"{kind}.label": component.label}
-        return {kind: component.name, f"{kind}.title": self.title, **label, **options}
+        tuned = {f"{kind}.tuned": list(self.tuned)} if self.tuned else {}
+        return {kind: component.name, f"{kind}.title": self.title, **label, **options, **tuned}
 
 
 @dataclass(frozen=True)
@@ -83,6 +88,12 @@ class Suite:
     """Seconds after which a trial is killed."""
     data: dict[str, Any]
     """As written, after `--set`, as JSON data."""
+
+
+def option_words(component: Component, keys: Container[str]) -> list[str]:
+    """Those options as `key=value`."""
+    values = ((key, brief(value)) for key, value in component.written().items() if key in keys)
+    return [f"{key}={value if isinstance(value, str) else json.dumps(value)}" for key, value in values]
 
 
 def brief(value: Any) -> Any:

@@ -26,6 +26,8 @@ class Shape:
     evaluations: int | None
     circuits: int | None
     shots: int | None
+    score_settings: int
+    """As `settings`, on the backend that scores."""
 
 
 class Sizer:
@@ -54,9 +56,11 @@ class Sizer:
         circuit, observables = model.circuit, model.readout.observables
         self.accept_width(backend, circuit.qubits)
         footprint = backend.footprint(circuit, observables, optimizer.uses_gradient)
-        memory = footprint.memory + (
-            backend.score.footprint(circuit, observables, False).memory if backend.score else 0
-        )
+        memory, note = footprint.memory, footprint.note
+        if backend.score:
+            scoring = backend.score.footprint(circuit, observables, False)
+            memory += scoring.memory
+            note += "; " * bool(note) + f"scored on {backend.score.name}" + f" ({scoring.note})" * bool(scoring.note)
         backend.require_memory(memory, f"a circuit of {circuit.qubits} qubits")
 
         rows = 1 if model.rows is None else len(model.rows)
@@ -79,6 +83,8 @@ class Sizer:
         if budget.shots and backend.shots:
             circuits = min(circuits or budget.shots, budget.shots // backend.shots)
         shots = 0 if not backend.shots else None if circuits is None else circuits * backend.shots
-        return Shape(
-            circuit.qubits, circuit.parameters, memory, footprint.note, rows, settings, evaluations, circuits, shots
-        )
+        score_settings = settings
+        if backend.score:
+            score_settings = Measurement(circuit, observables).settings if backend.score.shots else 1
+        sizes = (circuit.qubits, circuit.parameters, memory, note, rows, settings)
+        return Shape(*sizes, evaluations, circuits, shots, score_settings)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -27,6 +28,12 @@ class Trial:
     baseline: Entry | None = None
     skip: str | None = None
     """Why the combination cannot work."""
+    tuning: Tuning | None = None
+    """What will choose its entries' options. Until then they are the first candidate's."""
+    validation: bool = False
+    """Whether it is scored on rows held out of training, for tuning."""
+    notes: Mapping[str, Any] | None = None
+    """More fields for its row."""
 
     @property
     def entries(self) -> list[Entry]:
@@ -41,6 +48,11 @@ class Trial:
         """Depends on the seed, the instance and only those axes."""
         return stream(purpose, self.seed, self.instance.stream_key, *(axis.digest for axis in axes if axis))
 
+    def seen_instance(self, rng: np.random.Generator) -> Instance:
+        """The instance as this trial sees it; `rng` is its stream "split"."""
+        instance = self.instance.for_seed(rng)
+        return instance.for_tuning() if self.validation else instance
+
     def columns(self) -> dict[str, Any]:
         """The fields of its row that are known before it runs."""
         row: dict[str, Any] = {
@@ -53,4 +65,26 @@ class Trial:
             row |= entry.columns
         if not self.baseline:
             row |= {f"budget.{key}": value for key, value in vars(self.budget).items() if value is not None}
+        row.update(self.notes or ())
         return row
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """One setting of the tuned options, and the trials that judge it."""
+
+    axes: dict[str, Entry]
+    trials: list[Trial]
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """One choice to make."""
+
+    id: str
+    tuned_on: str
+    candidates: list[Candidate]
+
+    @property
+    def trials(self) -> list[Trial]:
+        return [trial for candidate in self.candidates for trial in candidate.trials]

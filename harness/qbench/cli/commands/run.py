@@ -1,13 +1,14 @@
 """`qbench run`."""
 
+import shlex
+import signal
 import sys
-from collections import Counter
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from qbench.cli.options import Overrides, PluginFiles, SuiteArgument
+from qbench.cli.options import Jobs, Overrides, PluginFiles, SuiteArgument
 
 
 def register(app: typer.Typer) -> None:
@@ -18,9 +19,7 @@ def run(
     suite: SuiteArgument,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="The run folder; a new one under results/.")] = None,
     resume: Annotated[bool, typer.Option("--resume", help="Run only what --out lacks, or what failed.")] = False,
-    jobs: Annotated[
-        int | None, typer.Option(metavar="N", min=0, help="Worker processes; 0 runs trials in this process.")
-    ] = None,
+    jobs: Jobs = None,
     overrides: Overrides = None,
     cluster: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler.")] = None,
     yes: Annotated[bool, typer.Option("--yes", help="Agree to run on a paid backend.")] = False,
@@ -31,7 +30,8 @@ def run(
     from qbench.cli.console import messages, output
     from qbench.registry import Registry
     from qbench.report.analysis import publish
-    from qbench.runner.run import RunOptions, run_plan
+    from qbench.results.record import FAILURES
+    from qbench.runner.run import Run, RunOptions
     from qbench.suite.load import load_suite
     from qbench.suite.plan import make_plan
 
@@ -42,8 +42,24 @@ def run(
         console.print(text)
         return yes or (sys.stdin.isatty() and typer.confirm("Go ahead?", err=True))
 
-    results = run_plan(plan, registry, RunOptions(out, jobs, resume, cluster, rerun_paid, confirm, True))
-    statuses = Counter(row["status"] for row in results.rows())
-    publish(results, plan.analyzers, output())
-    console.print(", ".join(f"{count} {status}" for status, count in statuses.items()) + f": {results.folder}")
-    raise typer.Exit(int(bool(statuses["failed"] or statuses["timeout"])))
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # a batch system's warning stops a run as Ctrl-C does
+    running = Run(plan, registry, RunOptions(out, jobs, resume, cluster, rerun_paid, confirm, console))
+    try:
+        results = running.run()
+        page = publish(results, plan.analyzers, output())
+    except (KeyboardInterrupt, OSError) as error:
+        interrupted = isinstance(error, KeyboardInterrupt)
+        console.print("Interrupted." if interrupted else f"error: {error}")
+        if folder := running.folder or (resume and out):
+            words = [*sys.argv[1:], *([] if out else ["--out", str(folder)]), *([] if resume else ["--resume"])]
+            console.print(f"To continue: {shlex.join(['qbench', *words])}")
+        raise typer.Exit(130 if interrupted else 1) from None
+
+    statuses = results.statuses()
+    counts = ", ".join(
+        f"{statuses[status]:,} {status}" for status in ("ok", *FAILURES, "skipped") if status in statuses
+    )
+    console.print(f"Trials: {counts}. Report: {Path(running.folder or '', page.name)}")
+    if failed := results.first_failure():
+        console.print(f"The first failure: {shlex.join(['qbench', 'show', str(running.folder), failed])}")
+        raise typer.Exit(1)

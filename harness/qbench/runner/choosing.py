@@ -1,0 +1,57 @@
+"""Choosing a tuned entry's options from the rows of its tuning trials."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from statistics import fmean
+from typing import Any
+
+from qbench.suite.schema import option_words
+from qbench.suite.trial import Candidate, Trial, Tuning
+
+# A candidate is judged by the first of these that its rows have; ties go to the lower validation loss.
+_MERITS = (("gain_over_random", 1), ("accuracy", 1), ("energy", -1))
+_COSTS = {"tuning_evaluations": "evaluations", "tuning_shots": "shots", "tuning_s": "wall_s"}
+FIELDS = ("status", "reason", "test_loss", *(name for name, _ in _MERITS), *_COSTS.values())
+
+
+class Chooser:
+    def __init__(self, trials: Iterable[Trial], rows: Mapping[str, Mapping[str, Any]]) -> None:
+        """`trials` are the plan's; `rows` are those of the tuning trials so far, by id."""
+        self._rows = rows
+        tunings = {trial.tuning.id: trial.tuning for trial in trials if trial.tuning}
+        self._users = Counter(trial.id for tuning in tunings.values() for trial in tuning.trials)
+        self._choices = {key: self._choose(tuning) for key, tuning in tunings.items()}
+
+    def resolve(self, trial: Trial) -> Trial | None:
+        """The trial with its options chosen; None if its tuning has not finished."""
+        if trial.tuning is None:
+            return trial
+        choice = self._choices[trial.tuning.id]
+        return None if choice is None else replace(trial, tuning=None, **choice)
+
+    def _choose(self, tuning: Tuning) -> dict[str, Any] | None:
+        if any(trial.id not in self._rows for trial in tuning.trials):
+            return None
+        rows = [self._rows[trial.id] for trial in tuning.trials]
+        merits = [merit for merit in _MERITS if any(row.get(merit[0]) is not None for row in rows)]
+        if not merits:
+            reason = rows[0]["reason"] or f"its rows have none of {', '.join(name for name, _ in _MERITS)}"
+            return {"skip": f"tuning chose nothing: {reason}"}
+        best = max(tuning.candidates, key=lambda candidate: self._rank(candidate, *merits[0]))
+        words = [word for entry in best.axes.values() for word in option_words(entry.component, entry.tuned)]
+        notes: dict[str, Any] = {"tuning": tuning.id, "tuned_on": tuning.tuned_on, "tuning_choice": " ".join(words)}
+        # A trial that serves several choices is split between them, so that their costs add up to what was spent.
+        shares = [1 / self._users[trial.id] for trial in tuning.trials]
+        notes["tuning_trials"] = round(sum(shares), 6)
+        for name, field in _COSTS.items():
+            notes[name] = round(sum(share * (row.get(field) or 0) for share, row in zip(shares, rows, strict=True)), 6)
+        return {**best.axes, "notes": notes}
+
+    def _rank(self, candidate: Candidate, merit: str, sign: int) -> tuple[float, ...]:
+        """A candidate that fails anywhere loses to one that does not."""
+        rows = [row for trial in candidate.trials if (row := self._rows[trial.id]).get(merit) is not None]
+        if not rows:
+            return (0,)
+        loss = fmean(row.get("test_loss") or 0 for row in rows)
+        return len(rows) / len(candidate.trials), round(sign * fmean(row[merit] for row in rows), 12), -loss

@@ -1,0 +1,146 @@
+"""Matching a plan with a store: which stored trials stand, and which are still to run."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from qbench.errors import InputError
+from qbench.hashing import digest
+from qbench.interfaces import Analyzer, InputFile
+from qbench.registry import KINDS
+from qbench.results.record import FAILURES, Record
+from qbench.results.writer import Attempt, Writer
+from qbench.runner import choosing
+from qbench.runner.code import CodeHashes, components_in
+from qbench.runner.paid import runs_again
+from qbench.suite.plan import Cell, Plan
+from qbench.suite.schema import Entry
+from qbench.suite.sizing import Shape
+from qbench.suite.trial import Trial
+
+_ENTRY_FIELDS = tuple(f"{kind}." for kind in KINDS)
+
+
+@dataclass(slots=True)
+class Place:
+    """A trial's place in the result."""
+
+    trial: Trial
+    shape: Shape | None
+    position: int
+    tuning: bool
+    stamp: str = ""
+    """A hash of its code and input files. A stored attempt with another is stale."""
+    attempt: Attempt | None = None
+
+
+@dataclass
+class Standing:
+    """How much of a plan a store has."""
+
+    kept: list[Place] = field(default_factory=list)
+    """Places with an attempt that is not stale, which may have failed."""
+    pending: list[Place] = field(default_factory=list)
+    unchosen: list[Place] = field(default_factory=list)
+    """Waiting for their tuning."""
+    stale: int = 0
+
+
+class Ledger:
+    def __init__(self, plan: Plan, writer: Writer, code: CodeHashes, rerun_paid: bool) -> None:
+        self._plan, self._writer, self._code, self._rerun_paid = plan, writer, code, rerun_paid
+        self._stamps: dict[Any, str] = {}
+        self._recorders = [self._analyzer_stamp(analyzer) for analyzer in plan.recorders]
+
+    def survey(self) -> Standing:
+        """Changes nothing."""
+        standing, plan = Standing(), self._plan
+        for place in _places(plan.tuning_cells, plan.size, True):
+            self._look_up(place, standing)
+        rows = {place.trial.id: self._tuning_row(place) for place in standing.kept}
+        chooser = choosing.Chooser(plan.trials, rows)
+        for place in _places(plan.cells, 0, False):
+            if trial := chooser.resolve(place.trial):
+                place.trial = trial
+                self._look_up(place, standing)
+            else:
+                standing.unchosen.append(place)
+        return standing
+
+    def adopt(self, standing: Standing) -> int:
+        """Make the kept attempts the result, and return how many others that sets aside. Call it in a transaction."""
+        before = self._writer.current()
+        for place in standing.kept:  # ids hash no labels, so those may have changed
+            assert place.attempt
+            row = self._writer.row(place.attempt.number)
+            planned = Record(place.trial.columns()).storable().row
+            renewed = {key: value for key, value in row.items() if key in planned or not key.startswith(_ENTRY_FIELDS)}
+            if (renewed := renewed | planned) != row:
+                self._writer.set_row(place.attempt.number, renewed)
+            before.discard(place.attempt.number)
+        self._writer.set_current((p.position, p.attempt.number, p.tuning) for p in standing.kept if p.attempt)
+        return len(before)
+
+    def add(self, place: Place, record: Record) -> None:
+        self._writer.add(record, place.position, place.stamp, " ".join(self._recorders), place.tuning)
+
+    def reference_stamp(self, trial: Trial) -> str:
+        problem, key = trial.problem, id(trial.instance)
+        if key not in self._stamps:
+            self._stamps[key] = digest(
+                trial.instance.digest, problem.digest_without_instances, self._entry_stamp(problem)
+            )
+        return self._stamps[key]
+
+    def _look_up(self, place: Place, standing: Standing) -> None:
+        trial = place.trial
+        # The id has the options that the user set; a tuned entry's choice is not among them.
+        key = (trial.skip, *map(id, trial.entries))
+        if key not in self._stamps:
+            entries = [(self._entry_stamp(entry), entry.digest if entry.tuned else "") for entry in trial.entries]
+            self._stamps[key] = digest(entries, trial.skip)
+        place.stamp = self._stamps[key]
+        attempts = self._writer.attempts(trial.id)
+        place.attempt = next((attempt for attempt in attempts if attempt.stamp == place.stamp), None)
+        if place.attempt:
+            standing.kept.append(place)
+        elif attempts:
+            standing.stale += 1
+            if trial.paid and not self._rerun_paid and not runs_again(self._writer.row(attempts[0].number), False):
+                raise InputError(
+                    f"the code or an input file of the paid trial {trial.id} has changed since it ran. Nothing was "
+                    "changed; --rerun-paid replays it from the journal, or choose another --out"
+                )
+        if place.attempt is None or self._runs_again(place, place.attempt):
+            standing.pending.append(place)
+
+    def _runs_again(self, place: Place, attempt: Attempt) -> bool:
+        if place.trial.paid:
+            return runs_again(self._writer.row(attempt.number), self._rerun_paid)
+        records = attempt.status == "ok" and not (place.trial.baseline or place.tuning)
+        return attempt.status in FAILURES or (records and any(r not in attempt.recorders for r in self._recorders))
+
+    def _tuning_row(self, place: Place) -> dict[str, Any]:
+        assert place.attempt
+        row = self._writer.row(place.attempt.number)
+        return {name: row.get(name) for name in choosing.FIELDS}
+
+    def _entry_stamp(self, entry: Entry) -> str:
+        """A folder or a glob may grow, so its files count through their instances' ids alone."""
+        if id(entry) not in self._stamps:
+            components = list(components_in(entry.component))
+            options = (value for component in components for _, value in component)
+            files = [value.digest for value in options if isinstance(value, InputFile) and value.path.is_file()]
+            code = [self._code.of(type(component)) for component in components]
+            self._stamps[id(entry)] = digest(self._code.core, code, files)
+        return self._stamps[id(entry)]
+
+    def _analyzer_stamp(self, analyzer: Analyzer) -> str:
+        return digest(analyzer.identity(), self._code.of(type(analyzer)))
+
+
+def _places(cells: list[Cell], first: int, tuning: bool) -> Iterator[Place]:
+    pairs = ((trial, cell.shape) for cell in cells for trial in cell.trials)
+    return (Place(trial, shape, position, tuning) for position, (trial, shape) in enumerate(pairs, first))

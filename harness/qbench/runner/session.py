@@ -1,0 +1,109 @@
+"""Running trials and storing them: first their instances' optima, then the trials, and last those that cost money."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from qbench.registry import Registry
+from qbench.results.record import Record
+from qbench.results.writer import Writer
+from qbench.runner.batch import Failure
+from qbench.runner.dispatch import Item, dispatch
+from qbench.runner.execute import Job, ReferenceJob
+from qbench.runner.executors import Executor, InProcess
+from qbench.runner.layout import Layout, memory_of
+from qbench.runner.ledger import Ledger, Place
+from qbench.runner.paid import PaidRunner
+from qbench.runner.progress import Phase, Progress
+from qbench.runner.provenance import cpu_name
+from qbench.suite.plan import Plan
+from qbench.suite.trial import Trial
+
+
+@dataclass
+class Session:
+    plan: Plan
+    ledger: Ledger
+    writer: Writer
+    executor: Executor
+    layout: Layout
+    progress: Progress
+    registry: Registry
+    _references: dict[str, Mapping[str, Any] | Failure] = field(default_factory=dict)
+
+    def run(self, places: Sequence[Place], what: str, total: int, paid: PaidRunner | None = None) -> None:
+        self._find_references([place for place in places if not place.trial.skip])
+        recorders = self.plan.recorders
+        settled: list[tuple[Place, Record | Failure]] = []
+        items, paid_jobs = [], []
+        for place in places:
+            trial = place.trial
+            found = (
+                Failure("skipped", trial.skip) if trial.skip else self._references[self.ledger.reference_stamp(trial)]
+            )
+            if isinstance(found, Failure):
+                settled.append((place, found))
+                continue
+            job = Job(trial, found, () if place.tuning else recorders, self.layout.threads(place.shape))
+            if trial.paid:
+                paid_jobs.append((place, job))
+            else:
+                items.append(Item(job, memory_of(place.shape), _kind(place), place))
+        with self.progress.phase(what, total, total - len(places)) as phase:
+            self._store(settled, self.executor, phase)
+            for finished in dispatch(items, self.executor, self.layout, self.plan.suite.timeout, phase.forecast):
+                self._store(finished, self.executor, phase)
+            for place, job in paid_jobs:
+                assert paid
+                record = paid.execute(job).storable()
+                record.row["cpu"] = cpu_name()
+                self._store([(place, record)], InProcess(), phase)
+
+    def _find_references(self, places: Sequence[Place]) -> None:
+        self._references |= self.writer.references()
+        needed = {self.ledger.reference_stamp(place.trial): place.trial for place in places}
+        items = [
+            Item(ReferenceJob(trial.instance), memory_of(None), trial.problem.digest, stamp)
+            for stamp, trial in needed.items()
+            if stamp not in self._references
+        ]
+        with self.progress.phase("instances prepared", len(items)) as phase:
+            for finished in dispatch(items, self.executor, self.layout, None, phase.forecast):
+                with self.writer.transaction:
+                    for stamp, result in finished:
+                        if isinstance(result, Failure):
+                            self._references[stamp] = result._replace(reason=f"finding the optimum: {result.reason}")
+                        else:
+                            self._references[stamp] = result.row
+                            self.writer.add_reference(stamp, result.row)
+                phase.advance([result.status if isinstance(result, Failure) else "ok" for _, result in finished])
+
+    def _store(self, finished: Sequence[tuple[Place, Record | Failure]], executor: Executor, phase: Phase) -> None:
+        rows = []
+        with self.writer.transaction:
+            for place, result in finished:
+                record = as_record(place.trial, result)
+                if not place.trial.skip:
+                    record.row |= {"executor": executor.name, "jobs": executor.width}
+                    record.row.setdefault("threads", self.layout.threads(place.shape))
+                self.ledger.add(place, record)
+                rows.append(record.row)
+        for row in rows:
+            self.registry.notify("qbench_trial_finished", row=row)
+        phase.advance([row["status"] for row in rows])
+
+
+def as_record(trial: Trial, result: Record | Failure) -> Record:
+    if isinstance(result, Record):
+        return result
+    row = trial.columns() | {"status": result.status, "reason": result.reason}
+    return Record(row | ({"reproducible": False} if result.status == "timeout" else {}), traceback=result.traceback)
+
+
+def _kind(place: Place) -> Hashable:
+    trial = place.trial
+    if place.shape and trial.optimizer and trial.backend:
+        return trial.backend.title, trial.optimizer.component.name, place.shape.qubits, place.shape.rows.bit_length()
+    return trial.problem.digest, trial.entries[-1].component.name

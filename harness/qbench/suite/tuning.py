@@ -1,0 +1,131 @@
+"""Planning `tune = true`: the trials that choose an entry's options never see what the choice is scored on."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import islice
+
+from qbench.errors import InputError, Unsupported
+from qbench.hashing import digest
+from qbench.interfaces import Instance
+from qbench.suite.cells import Axes, Cell, Fitting, blaming, cell_key, generate
+from qbench.suite.schema import MAX_TRIALS, Budget, Entry, Suite, option_words
+from qbench.suite.sizing import Shape
+from qbench.suite.trial import Candidate, Trial, Tuning
+
+TRIALS_A_CANDIDATE = 5
+
+Source = tuple[Entry, Instance]
+
+
+def alternatives(entries: Sequence[Entry]) -> list[list[Entry]]:
+    """A list for each method: a tuned table's candidates, or else one entry."""
+    tables: dict[object, list[Entry]] = {}
+    for index, entry in enumerate(entries):
+        tables.setdefault((entry.position, entry.component.name) if entry.tune else index, []).append(entry)
+    return [_as_candidates(table) if len(table) > 1 else table for table in tables.values()]
+
+
+def _as_candidates(entries: list[Entry]) -> list[Entry]:
+    """They share a title, since they are one method whichever is chosen."""
+    first, written = entries[0].component, [entry.component.written() for entry in entries]
+    tuned = tuple(key for key, value in written[0].items() if any(other[key] != value for other in written))
+    title = first.label or " ".join([first.name, *option_words(first, written[0].keys() - tuned), "(tuned)"])
+    return [replace(entry, title=title, tuned=tuned) for entry in entries]
+
+
+class Tuner:
+    def __init__(self, suite: Suite) -> None:
+        self._suite = suite
+        self.cells: dict[str, Cell] = {}
+        self._fresh: dict[str, list[Instance]] = {}
+        self._fittings: dict[tuple[str, str], Fitting] = {}
+        self._tunings: dict[str, Tuning] = {}
+
+    def tunings(
+        self, fitting: Fitting, scored: Sequence[Source], methods: Sequence[tuple[Axes, Shape | None]], budget: Budget
+    ) -> list[Tuning]:
+        """The choice between `methods` for each seed of one of the `scored` instances."""
+        entry = next(entry for entry in methods[0][0].values() if entry.tuned)
+        source = (fitting.problem, fitting.instance)
+        try:
+            fitting.split.for_tuning()
+        except Unsupported:
+            return [self._on_other_instances(source, scored, methods, budget, entry)] * len(self._suite.seeds)
+        # One seed's validation rows are another's test rows, so each seed makes its own choice.
+        return [
+            self._tuning(
+                "validation rows",
+                [Candidate(axes, [self._trial(source, axes, budget, seed, shape, True)]) for axes, shape in methods],
+            )
+            for seed in self._suite.seeds
+        ]
+
+    def _on_other_instances(
+        self,
+        source: Source,
+        scored: Sequence[Source],
+        methods: Sequence[tuple[Axes, Shape | None]],
+        budget: Budget,
+        entry: Entry,
+    ) -> Tuning:
+        problem, instance = source
+        fresh = [(problem, each) for each in self._drawn_afresh(problem, scored)]
+        others = fresh
+        for same_entry in (True, False):
+            rest = (o for o in scored if o[1].digest != instance.digest and (o[0] is problem or not same_entry))
+            usable = (other for other in rest if self._fitting(other).fit(methods[0][0], budget)[1] is None)
+            others = others or list(islice(usable, TRIALS_A_CANDIDATE))
+        if not others:
+            with blaming(self._suite, entry, instance):
+                raise InputError(
+                    "tune = true needs other instances to choose on; add some, or a problem that draws them"
+                )
+        turns = [(others[k % len(others)], k // len(others)) for k in range(TRIALS_A_CANDIDATE)]
+        candidates = [
+            Candidate(axes, [self._trial(other, axes, budget, seed) for other, seed in turns]) for axes, _ in methods
+        ]
+        kind = "fresh" if fresh else "other"
+        return self._tuning(f"{len(others)} {kind} instance{'s' * (len(others) > 1)}", candidates)
+
+    def _drawn_afresh(self, problem: Entry, scored: Sequence[Source]) -> list[Instance]:
+        """None if the problem is fixed, such as a file."""
+        if problem.digest not in self._fresh:
+            component, taken = problem.component, {instance.digest for _, instance in scored}
+            if getattr(component, "optimum", None) is not None:  # it is the scored instance's
+                component = component.model_copy(update={"optimum": None})
+            with blaming(self._suite, problem):
+                if next(generate(component, "tuning")).digest != next(generate(component)).digest:
+                    if "instances" in type(component).model_fields:
+                        component = component.model_copy(update={"instances": 2 * TRIALS_A_CANDIDATE})
+                    drawn = list(islice(generate(component, "tuning"), 2 * TRIALS_A_CANDIDATE))
+                    unseen = {instance.digest: instance for instance in drawn if instance.digest not in taken}
+                    self._fresh[problem.digest] = list(unseen.values())[:TRIALS_A_CANDIDATE]
+        return self._fresh.setdefault(problem.digest, [])
+
+    def _fitting(self, source: Source) -> Fitting:
+        key = (source[0].digest, source[1].digest)
+        if key not in self._fittings:
+            self._fittings[key] = Fitting(self._suite, *source)
+        return self._fittings[key]
+
+    def _trial(
+        self, source: Source, axes: Axes, budget: Budget, seed: int, shape: Shape | None = None, held_out: bool = False
+    ) -> Trial:
+        key = digest("tuning", cell_key(*source, [entry.digest for entry in axes.values()], budget), seed)
+        if key not in self.cells:
+            shape, skip = (shape, None) if held_out else self._fitting(source).fit(axes, budget)
+            trial = Trial(key, *source, seed, budget, skip=skip, validation=held_out, **axes)  # type: ignore[arg-type]
+            with blaming(self._suite, next(entry for entry in axes.values() if entry.tuned)):
+                if trial.paid:
+                    raise InputError("tuning would run on a paid backend; tune on a simulator, and write in its choice")
+                if len(self.cells) >= MAX_TRIALS:
+                    raise InputError(f"its tuning passes the limit of {MAX_TRIALS:,} trials")
+            self.cells[key] = Cell([trial], shape)
+        return self.cells[key].trials[0]
+
+    def _tuning(self, tuned_on: str, candidates: list[Candidate]) -> Tuning:
+        titles = [entry.title for entry in candidates[0].axes.values()]
+        key = digest(sorted(trial.id for candidate in candidates for trial in candidate.trials), titles)
+        return self._tunings.setdefault(key, Tuning(key, tuned_on, candidates))
