@@ -15,11 +15,12 @@ class Statevector(DenseBackend):
     bytes_an_amplitude = 32
 
     def warm_up(self) -> None:
-        import_module("qbench_plugins.backends.statevector.program")
-        import_module("qbench_plugins.backends.statevector.compiler.assembly").kernel_addresses()
+        import_module("qbench_plugins.backends.statevector.sampled")
+        import_module("qbench_plugins.backends.statevector.kernels.addresses").kernel_addresses()
 
     def compile(self, circuit: Circuit, observables: Sequence[PauliSum], context: Context) -> Program:
-        from qbench_plugins.backends.statevector.program import ExactProgram, SampledProgram
+        from qbench_plugins.backends.statevector.program import ExactProgram
+        from qbench_plugins.backends.statevector.sampled import SampledProgram
 
         if self.shots:
             return SampledProgram(circuit, observables, context, self.shots)

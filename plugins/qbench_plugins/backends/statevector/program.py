@@ -1,35 +1,37 @@
-"""The engine's programs: exact, and with shots."""
+"""The engine's exact program: it checks what it is given, and chooses a simulator for it."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cached_property
 
+import numba
 import numpy as np
 
-from qbench.circuit import Array, Bits, Circuit, Measurement, PauliSum
+from qbench.circuit import Array, Bits, Circuit, Gate, PauliSum
 from qbench.interfaces import Context, Program, Pullback
 from qbench_plugins.backends._dense import draw_bits
+from qbench_plugins.backends.statevector import matrix
 from qbench_plugins.backends.statevector.compiler.plan import Result, Sizes
 from qbench_plugins.backends.statevector.compiler.structure import analyse, split_off_data
+from qbench_plugins.backends.statevector.encoding import Encoder
+from qbench_plugins.backends.statevector.kernels.tracing import LANES
 from qbench_plugins.backends.statevector.simulator import NO_ROWS, Simulator
 
 _ENCODED_BYTES = 1 << 28  # the most to spend on keeping every data row's state
-_CHANCES_AT_ONCE = 1 << 22
 
 
 class ExactProgram(Program):
     def __init__(self, circuit: Circuit, observables: Sequence[PauliSum], context: Context) -> None:
         self._circuit, self._observables, self._context = circuit, observables, context
-        features = {f for gate in circuit.gates if gate.angle for _, _, f in gate.angle.terms}
-        self._sizes = Sizes(circuit.parameters, max(features, default=-1) + 1, context.threads)
+        self._sizes = Sizes(circuit.parameters, _features_in(circuit.gates), context.threads)
         self._shape = (circuit.parameters,)
-        self._encoded: tuple[Array, Array] | None = None
+        if context.threads > 1:
+            numba.set_num_threads(min(context.threads, numba.config.NUMBA_NUM_THREADS))
 
     def __exit__(self, *error: object) -> None:
-        for name in ("_whole", "_stages"):
+        for name in ("_whole", "_stages", "_matrix"):
             vars(self).pop(name, None)
-        self._encoded = None
 
     def prepare(self, result: Result) -> None:
         """Compile now what training is likely to use, so that it counts as compilation."""
@@ -47,11 +49,16 @@ class ExactProgram(Program):
         return self._whole.energy_and_gradient(theta)
 
     def expectations(self, thetas: Array, rows: Array | None = None) -> Array:
+        if rows is not None and self._suits_matrix(rows):
+            return self._matrix.expectations(self._checked(thetas), rows)
         return self.run("expectations", thetas, rows)
 
     def vjp(self, theta: Array, rows: Array | None = None) -> tuple[Array, Pullback]:
+        point = self._checked(theta[None])[0]
+        if rows is not None and self._suits_matrix(rows):
+            return self._matrix.vjp(point, rows)
         simulator, data, starts = self._choose(rows)
-        return simulator.vjp(self._checked(theta[None])[0], data, starts)
+        return simulator.vjp(point, data, starts)
 
     def probabilities(self, thetas: Array, rows: Array | None = None) -> Array:
         return self.run("chances", thetas, rows)
@@ -69,11 +76,15 @@ class ExactProgram(Program):
         out = simulator.run(result, self._checked(thetas), data, starts)
         if result in ("expectations", "levels"):
             return out.reshape(len(thetas), max(1, len(data)), out.shape[1])
-        values = out[:, :, 0] if result == "chances" else out[:, :, 0] + 1j * out[:, :, 1]
-        if not simulator.is_wide(len(data) or len(thetas)):
-            values = values.transpose(0, 2, 1)
-        values = values.reshape(len(thetas) if len(data) else 1, -1, 1 << simulator.structure.qubits)
-        values = values[:, : len(data)] if len(data) else values[0, : len(thetas), None]
+        size, wide = 1 << simulator.structure.qubits, simulator.is_wide(len(data) or len(thetas))
+        if result == "state":
+            out = out.reshape(-1, 2, LANES)
+            out = out[:, 0] + 1j * out[:, 1]
+        values = out if wide else out.reshape(-1, size, LANES).transpose(0, 2, 1)
+        if len(data):
+            values = values.reshape(len(thetas), len(data) + (0 if wide else -len(data) % LANES), size)[:, : len(data)]
+        else:
+            values = values.reshape(-1, 1, size)[: len(thetas)]
         if simulator.structure.halved:
             values *= 0.5 if result == "chances" else np.sqrt(0.5)
             return np.concatenate([values, values[..., ::-1]], axis=2)
@@ -94,34 +105,41 @@ class ExactProgram(Program):
         return Simulator(analyse(self._circuit.gates, self._circuit.qubits, self._observables), self._sizes)
 
     @cached_property
-    def _stages(self) -> tuple[Simulator, Simulator] | None:
+    def _parts(self) -> tuple[list[Gate], list[Gate]] | None:
         """The gates that depend only on data, and the rest; unless the rest reads data too."""
-        qubits, (before, after) = self._circuit.qubits, split_off_data(self._circuit.gates)
-        if any(f >= 0 for gate in after if gate.angle for _, _, f in gate.angle.terms):
-            return None
-        encoder = Simulator(analyse(before, qubits, (), may_halve=False), self._sizes)
-        sizes = Sizes(self._sizes.parameters, 0, self._sizes.threads)
-        return encoder, Simulator(analyse(after, qubits, self._observables, from_zero=False), sizes)
+        before, after = split_off_data(self._circuit.gates)
+        return (before, after) if self._sizes.features and not _features_in(after) else None
 
-    def _choose(self, rows: Array | None) -> tuple[Simulator, Array, Array | None]:
+    @cached_property
+    def _stages(self) -> tuple[Encoder, Simulator]:
+        assert self._parts
+        (before, after), qubits = self._parts, self._circuit.qubits
+        rest = Simulator(analyse(after, qubits, self._observables, from_zero=False), self._sizes._replace(features=0))
+        return Encoder(before, qubits, self._sizes, by_row=False), rest
+
+    @cached_property
+    def _matrix(self) -> matrix.MatrixSimulator:
+        assert self._parts
+        return matrix.MatrixSimulator(*self._parts, self._circuit.qubits, self._observables, self._sizes)
+
+    def _suits_matrix(self, rows: Array) -> bool:
+        return self._can_encode(rows) and matrix.pays(self._circuit.qubits, self._observables, len(rows))
+
+    def _can_encode(self, rows: Array) -> bool:
+        if rows.ndim != 2 or rows.shape[1] < self._sizes.features or not len(rows):
+            raise ValueError(f"the circuit needs rows of {self._sizes.features} features, got shape {rows.shape}")
+        return self._parts is not None and 16 * len(rows) << self._circuit.qubits <= _ENCODED_BYTES
+
+    def _choose(self, rows: Array | None) -> tuple[Simulator, Array, Array]:
         """The simulator, its data, and the states that it starts from."""
-        features = self._sizes.features
-        if rows is None and not features:
-            return self._whole, NO_ROWS, None
-        if rows is None or rows.ndim != 2 or rows.shape[1] < features or not len(rows):
-            raise ValueError(
-                f"the circuit needs rows of {features} features, got {None if rows is None else rows.shape}"
-            )
-        if self._encoded and self._encoded[0] is rows:
-            return self._stages[1], np.empty((len(rows), 0)), self._encoded[1]  # type: ignore[index]
-        data = np.ascontiguousarray(rows[:, :features], np.float64)
-        if not features or self._stages is None or 16 * len(rows) << self._circuit.qubits > _ENCODED_BYTES:
-            return self._whole, data, None
-        encoder, rest = self._stages
-        starts = encoder.run("state", np.zeros((1, *self._shape)), data)
-        if rows.flags.owndata and not rows.flags.writeable:
-            self._encoded = rows, starts
-        return rest, np.empty((len(rows), 0)), starts
+        if rows is None:
+            if self._sizes.features:
+                raise ValueError(f"the circuit needs rows of {self._sizes.features} features, got none")
+            return self._whole, NO_ROWS, NO_ROWS
+        if self._can_encode(rows):
+            encoder, rest = self._stages
+            return rest, np.empty((len(rows), 0)), encoder.states(rows)
+        return self._whole, np.ascontiguousarray(rows[:, : self._sizes.features], np.float64), NO_ROWS
 
     def _checked(self, thetas: Array) -> Array:
         if thetas.shape[1:] != self._shape:
@@ -129,49 +147,5 @@ class ExactProgram(Program):
         return np.ascontiguousarray(thetas, np.float64)
 
 
-class SampledProgram(Program):
-    """An estimate needs no strings: only a multinomial draw over the cost's values, or else over the states."""
-
-    def __init__(self, circuit: Circuit, observables: Sequence[PauliSum], context: Context, shots: int) -> None:
-        self.shots, self._rng, self._count = shots, context.rng, len(observables)
-        self._measurement = Measurement(circuit, observables)
-        self.settings = self._measurement.settings
-        self._exact = ExactProgram(self._measurement.circuit, observables, context)
-        self._levels = self._exact.lattice()
-        self._exact.prepare("chances" if self._levels is None else "levels")
-
-    def __exit__(self, *error: object) -> None:
-        self._exact.__exit__(*error)
-
-    def expectations(self, thetas: Array, rows: Array | None = None) -> Array:
-        if self._levels is not None:
-            return self._estimate(self._exact.run("levels", thetas, rows), self._levels[None])
-        size = self.settings * (1 if rows is None else len(rows)) << self._measurement.circuit.qubits
-        pieces = []
-        for part in np.array_split(thetas, min(len(thetas), 1 + len(thetas) * size // _CHANCES_AT_ONCE)):
-            chances = self._exact.probabilities(self._measurement.in_every_setting(part), rows)
-            pieces.append(sum(self._estimate_setting(chances[s :: self.settings], s) for s in range(self.settings)))
-        return np.concatenate(pieces)
-
-    def sample(self, thetas: Array, rows: Array | None, shots: int) -> Bits:
-        return self._exact.sample(self._measurement.in_z(thetas), rows, shots)
-
-    @cached_property
-    def _diagonals(self) -> list[Array]:
-        return [np.array([p.diagonal() for p in polynomials]) for polynomials in self._measurement.polynomials]
-
-    def _estimate_setting(self, chances: Array, setting: int) -> Array:
-        assert self.shots
-        if chances.shape[2] <= 4 * self.shots or not np.isfinite(chances[..., 0]).all():
-            return self._estimate(chances, self._diagonals[setting])
-        bits = np.array([[draw_bits(p, self.shots, self._rng) for p in point] for point in chances])
-        return np.stack([p.values(bits).mean(axis=2) for p in self._measurement.polynomials[setting]], axis=2)
-
-    def _estimate(self, chances: Array, values: Array) -> Array:
-        """From chances (B, R, outcomes) and each observable's values (K, outcomes)."""
-        totals = chances.sum(axis=2, keepdims=True)
-        if not np.isfinite(totals).all():
-            return np.full((*chances.shape[:2], self._count), np.nan)
-        counts = self._rng.multinomial(self.shots, chances / totals)
-        estimates: Array = np.einsum("bro,ko->brk", counts, values) / self.shots
-        return estimates
+def _features_in(gates: Sequence[Gate]) -> int:
+    return 1 + max((feature for gate in gates if gate.angle for _, _, feature in gate.angle.terms), default=-1)

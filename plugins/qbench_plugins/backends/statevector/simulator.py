@@ -4,23 +4,47 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
+from typing import TypeVar
 
 import numpy as np
 
 from qbench.circuit import Array
+from qbench.interfaces import Pullback
 from qbench_plugins.backends.statevector.compiler.plan import Plan, Result, Sizes
 from qbench_plugins.backends.statevector.compiler.structure import Structure
 from qbench_plugins.backends.statevector.compiler.tables import Tables
 from qbench_plugins.backends.statevector.kernels import driver
 from qbench_plugins.backends.statevector.kernels.tracing import LANES
+from qbench_plugins.backends.statevector.threads import Threads
+
+_T = TypeVar("_T")
 
 _WIDE_FROM = 4  # qubits, for a single point
 _BATCH_LANES_UP_TO = 7  # qubits: eight such states fit the first cache
 _KEPT_BYTES = 1 << 22  # up to this, every block keeps its forward state for the gradient
 _SHARED_STATE_BYTES = 1 << 23  # above this, threads share one state instead of taking a block each
-_THREADED_WORK = 50_000  # rows x words of code in a batch, from which threads pay
 
 NO_ROWS = np.empty((0, 0))
+
+
+def aligned(rows: int, columns: int) -> Array:
+    """An uninitialised table that starts on a cache line."""
+    raw = np.empty(rows * columns + LANES)
+    return raw[-raw.ctypes.data % 64 // 8 :][: rows * columns].reshape(rows, columns)
+
+
+def checked_cotangent(cotangent: Array, values: Array) -> Array:
+    weights = np.ascontiguousarray(cotangent, np.float64)
+    if weights.shape != values.shape:
+        raise ValueError(f"the cotangent must have shape {values.shape}, got {weights.shape}")
+    return weights
+
+
+def _bound(plan: Plan, threads: Threads, function: Callable[..., _T], *arguments: Array) -> Callable[[Array], _T]:
+    """`function` at one point. A state of one tile takes the shortest way: it costs little more than the call."""
+    if plan.forward[driver.GROUPS] > 1:
+        return partial(threads.run, 1, function, *arguments)
+    return partial(function, 1, *arguments)
 
 
 class Simulator:
@@ -29,8 +53,8 @@ class Simulator:
         self.tables = Tables(structure.qubits)
         self._plans: dict[tuple[bool, Result], Plan] = {}
         self._memory = np.empty(0)
-        self._single: Callable[[Array], float] | None = None
-        self._single_gradient: Callable[[Array], tuple[float, Array]] | None = None
+        self._energy: Callable[[Array], float] | None = None
+        self._energy_and_gradient: Callable[[Array], tuple[float, Array]] | None = None
 
     def is_wide(self, points: int) -> bool:
         """Whether the lanes hold amplitudes of one point, or else eight points."""
@@ -42,72 +66,63 @@ class Simulator:
         return self._plans[wide, result]
 
     def energy(self, theta: Array) -> float:
-        if self._single is None:
+        if self._energy is None:
             plan = self.plan(self.is_wide(1), "expectations")
-            self._single = partial(driver.energy, plan.forward, self._spaces(plan, 1)[0])
-        return self._single(theta)
+            self._energy = _bound(plan, plan.threads, driver.energy, plan.forward, self._spaces(plan, 1)[0])
+        return self._energy(theta)
 
     def energy_and_gradient(self, theta: Array) -> tuple[float, Array]:
-        if self._single_gradient is None:
+        if self._energy_and_gradient is None:
             plan = self.plan(self.is_wide(1), "expectations")
-            backward = plan.backward
-            self._single_gradient = partial(
-                driver.energy_and_gradient, plan.forward, backward, self._spaces(plan, 1)[0]
-            )
-        return self._single_gradient(theta)
+            arguments = plan.forward, plan.backward, self._spaces(plan, 1)[0]
+            self._energy_and_gradient = _bound(plan, plan.backward_threads, driver.energy_and_gradient, *arguments)
+        return self._energy_and_gradient(theta)
 
-    def run(
-        self, result: Result, thetas: Array, rows: Array, starts: Array | None = None, wide: bool | None = None
-    ) -> Array:
-        """Outputs of shape (points, K); or for chances and states, each block's rows as the kernels hold them."""
-        plan = self.plan(self.is_wide(len(rows) or len(thetas)) if wide is None else wide, result)
-        job, shares = self._job(plan, thetas, rows, starts)
-        out = stored = np.empty((len(thetas) * max(1, len(rows)), plan.outputs))
+    def run(self, result: Result, thetas: Array, rows: Array, starts: Array = NO_ROWS) -> Array:
+        """Outputs of shape (points, K); or for chances and states, a line a block as the kernels hold it."""
+        plan = self.plan(self.is_wide(len(rows) or len(thetas)), result)
+        blocks, shares = self._division(plan, len(thetas), len(rows))
+        out, stored = np.empty((len(thetas) * max(1, len(rows)), plan.outputs)), NO_ROWS
         if result in ("chances", "state"):
-            stored = np.empty((job[0], 1 << plan.space.row_bits, 1 if result == "chances" else 2, LANES))
-            job[5:] = stored.ctypes.data, stored.strides[0]
-        driver.run_blocks(
-            plan.forward, plan.forward, self._spaces(plan, shares), thetas, rows, NO_ROWS, job, out, shares
+            stored = np.empty((blocks, (LANES if result == "chances" else 2 * LANES) << plan.space.row_bits))
+        if blocks:
+            first = (blocks, driver.run_blocks, plan.forward, plan.forward, self._spaces(plan, shares), thetas, rows)
+            plan.threads.run(*first, NO_ROWS, out, starts, stored, blocks, False)
+        return out if stored is NO_ROWS else stored
+
+    def vjp(self, theta: Array, rows: Array, starts: Array = NO_ROWS) -> tuple[Array, Pullback]:
+        plan = self.plan(self.is_wide(len(rows)), "expectations")
+        routines = plan.forward, plan.backward
+        blocks, shares = self._division(plan, 1, len(rows))
+        kept = blocks == 1 or 8 * blocks * plan.space.size <= _KEPT_BYTES
+        first = (
+            blocks,
+            driver.run_blocks,
+            *routines,
+            self._spaces(plan, blocks if kept else shares),
+            theta[None],
+            rows,
         )
-        return stored
-
-    def vjp(self, theta: Array, rows: Array, starts: Array | None = None) -> tuple[Array, Callable[[Array], Array]]:
-        plan, thetas = self.plan(self.is_wide(len(rows)), "expectations"), theta[None]
-        backward = plan.backward
-        job, shares = self._job(plan, thetas, rows, starts)
-        blocks = int(job[0])
-        job[2] = kept = blocks == 1 or 8 * blocks * plan.space.size <= _KEPT_BYTES
-        spaces = self._spaces(plan, blocks if kept else shares)
         values = np.empty((max(1, len(rows)), plan.outputs))
-        driver.run_blocks(plan.forward, backward, spaces, thetas, rows, NO_ROWS, job, values, shares)
+        plan.threads.run(*first, NO_ROWS, values, starts, NO_ROWS, blocks, kept)
 
-        def pullback(cotangent: Array, starts: Array | None = starts) -> Array:  # holds `starts`: the job points at it
-            weights = np.ascontiguousarray(cotangent, np.float64)
-            if weights.shape != values.shape:
-                raise ValueError(f"the cotangent must have shape {values.shape}, got {weights.shape}")
-            parts = np.empty((blocks, len(theta)))
-            driver.run_blocks(plan.forward, backward, spaces, thetas, rows, weights, job, parts, shares)
+        def pullback(cotangent: Array) -> Array:
+            weights, parts = checked_cotangent(cotangent, values), np.empty((blocks, len(theta)))
+            plan.backward_threads.run(*first, weights, parts, starts, NO_ROWS, blocks, kept)
             return np.add.reduce(parts)
 
         return values, pullback
 
-    def release(self) -> None:
-        self._memory, self._single, self._single_gradient = np.empty(0), None, None
-
-    def _job(self, plan: Plan, thetas: Array, rows: Array, starts: Array | None) -> tuple[Array, int]:
+    def _division(self, plan: Plan, points: int, rows: int) -> tuple[int, int]:
+        """The number of blocks, and of threads that may take whole blocks."""
         width = 1 if plan.space.wide else LANES
-        row_blocks = -(-len(rows) // width)
-        blocks = len(thetas) * row_blocks or -(-len(thetas) // width)
-        source = (0, 0) if starts is None else (starts.ctypes.data, starts.strides[0])
-        worth_it = blocks * len(plan.forward) << plan.space.row_bits >= _THREADED_WORK
-        apart = worth_it and 8 * plan.space.size <= _SHARED_STATE_BYTES and blocks >= self.sizes.threads
-        return np.array((blocks, max(1, row_blocks), 0, *source, 0, 0)), self.sizes.threads if apart else 1
+        blocks = points * -(-rows // width) or -(-points // width)
+        return blocks, min(blocks, self.sizes.threads) if 8 * plan.space.size <= _SHARED_STATE_BYTES else 1
 
     def _spaces(self, plan: Plan, count: int) -> Array:
-        """Workspaces, aligned to cache lines. All plans share one block of memory."""
+        """Workspaces. All plans share one block of memory."""
         size = count * plan.space.size
         if len(self._memory) < size:
-            self.release()
-            raw = np.empty(size + LANES)
-            self._memory = raw[-raw.ctypes.data % 64 // 8 :][:size]
+            self._memory, self._energy, self._energy_and_gradient = np.empty(0), None, None  # free it first
+            self._memory = aligned(1, size)[0]
         return self._memory[:size].reshape(count, -1)

@@ -5,20 +5,19 @@ from __future__ import annotations
 import struct
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cache
 
 import numpy as np
 
 from qbench.circuit import Array
 from qbench_plugins.backends.statevector.kernels import driver
+from qbench_plugins.backends.statevector.kernels.addresses import kernel_addresses
+from qbench_plugins.backends.statevector.kernels.rotations import AT_ONCE
 from qbench_plugins.backends.statevector.kernels.tracing import LANES
 
 LANE_BITS = 3
 TILE_BITS = 10  # 128 KiB of a state; a mirror image and a bra can make it four times that
 _RUN_BITS = 4  # a tile is made of runs of at least this many row bits, so that memory is read in long pieces
 _MAX_GROUPS = 64
-
-kernel_addresses = cache(driver.kernel_addresses)
 
 
 def word(number: float) -> int:
@@ -75,6 +74,8 @@ class Routine:
         self._passes: list[Steps] = []
         self._all_rows = (1 << space.row_bits) - 1
         self._sums = 0
+        self.work = 0
+        """Rows x steps."""
         self.outputs = self.sums(outputs)
         self.new_pass()
 
@@ -85,6 +86,7 @@ class Routine:
     def add(self, kernel: int, *arguments: int) -> None:
         """A step on the current pass's tiles."""
         self._passes[-1].add(kernel, *arguments)
+        self.work += self._all_rows + 1
 
     def new_pass(self, wanted: Iterable[int] = ()) -> None:
         """Its tiles span as many of the `wanted` row bits as fit. A state of one tile needs only one pass."""
@@ -104,19 +106,24 @@ class Routine:
             self.new_pass(bits_in(flips))
         self._passes[-1].partner = flips & ~self._passes[-1].mask
 
-    def in_threes(self, row_bits: Sequence[int]) -> Iterator[list[int]]:
+    def in_groups(self, row_bits: Sequence[int]) -> Iterator[list[int]]:
         """Commuting work on these bits: first what the current tiles span, so that two layers share a pass."""
         waiting = sorted(row_bits)
         while waiting:
             ready = [bit for bit in waiting if bit & self._passes[-1].mask]
             waiting = [bit for bit in waiting if bit not in ready]
-            count = -(-len(ready) // 3)
+            if waiting and len(ready) > AT_ONCE:  # fill up the next pass's last group with bits that every tile spans
+                late = [bit for bit in ready if bit < 1 << _RUN_BITS][
+                    : min(len(ready) % AT_ONCE, -len(waiting) % AT_ONCE)
+                ]
+                ready, waiting = ready[len(late) :], late + waiting
+            count = -(-len(ready) // AT_ONCE)
             for k in range(count):
                 yield ready[k * len(ready) // count : (k + 1) * len(ready) // count]
             if waiting:
                 self.new_pass(waiting)
 
-    def assemble(self, threads: int) -> Array:
+    def assemble(self) -> Array:
         space, passes = self.space, [self.before, *self._passes, self.after]
         table, words = [], []
         first = driver.HEADER + driver.PASS_WORDS * len(passes)
@@ -133,10 +140,9 @@ class Routine:
             sums,
             self._sums,
             groups,
-            threads,
             space.wide,
             space.thetas,
             space.features,
             space.weights,
         ]
-        return np.array(header + table + words, np.int64)
+        return np.array(driver.FUNCTIONS + header + table + words, np.int64)

@@ -6,18 +6,18 @@ from collections import defaultdict
 
 from qbench.circuit import Angle
 from qbench_plugins.backends.statevector.compiler.assembly import word
-from qbench_plugins.backends.statevector.compiler.blocks import Block, Chain, Layer, Phases
+from qbench_plugins.backends.statevector.compiler.blocks import Block, Chain, Layer, PauliString, Phases
 from qbench_plugins.backends.statevector.compiler.gates import Coefficients
 from qbench_plugins.backends.statevector.compiler.operations import (
     Load,
     Operation,
     PauliTurn,
-    Permutation,
     Product,
     TablePhase,
     TermPhases,
     Turns,
 )
+from qbench_plugins.backends.statevector.compiler.permutation import Permutation
 from qbench_plugins.backends.statevector.compiler.structure import Structure
 from qbench_plugins.backends.statevector.compiler.tables import Table, Tables
 from qbench_plugins.backends.statevector.kernels import coefficients as kernels
@@ -69,7 +69,7 @@ class _Lowering:
                 self.operations.append(Permutation(block.wires, block.flips))
         else:
             self.flush()
-            self.operations.append(PauliTurn(block.string, block.angle, self._coefficients.turn(block.angle, True)))
+            self._add_rotation(PauliTurn(block.string, block.angle, self._coefficients.turn(block.angle, True)))
 
     def flush(self) -> None:
         if self._waiting:
@@ -91,6 +91,14 @@ class _Lowering:
                 turns = {qubit: coefficients.turn(chain[0][1], True) for qubit, chain in chains.items()}
             self.operations.append(Turns("Y" if kind == "XYZ" else kind, turns, chains, coefficients.zero, kind))
         self._waiting = {qubit: split.after for qubit, split in splits.items()}
+
+    def _add_rotation(self, rotation: PauliTurn) -> None:
+        space, last = self._space, self.operations[-1]
+        mirrors = space.wide and space.row_bits and rotation.string == PauliString((1 << space.qubits) - 1, 0)
+        if mirrors and isinstance(last, Turns) and last.measures == "X" and not (last.start or last.mirror):
+            last.mirror = rotation
+        else:
+            self.operations.append(rotation)
 
     def _add_phases(self, block: Phases) -> None:
         loose: dict[int, list[tuple[float, int, int]]] = defaultdict(list)
@@ -116,11 +124,16 @@ class _Lowering:
     def _add_table(self, table: Table, angle: Angle) -> None:
         coefficients, wide = self._coefficients, self._space.wide
         source = coefficients.computed(kernels.angle[()], 1, *coefficients.terms(angle))
+        banks = 0
         if levels := table.entries.levels:
-            slots = 2 * (-(-levels // LANES) if wide else levels)
+            needed = -(-levels // diagonals.BANK)
+            banks = needed if wide and needed in diagonals.BANKS else 0
+            layout = "banks" if banks else "pairs" if wide else "rows"
             arguments = (source, levels, word(table.slope), word(table.offset))
-            source = coefficients.computed(diagonals.level_phases[wide,], slots, *arguments)
-        self.operations.append(TablePhase(table, angle, source))
+            source = coefficients.computed(
+                diagonals.level_phases[layout,], 4 * needed if wide else 2 * levels, *arguments
+            )
+        self.operations.append(TablePhase(table, angle, source, banks))
 
 
 def _by_kind(layer: Layer) -> dict[str, dict[int, Chain]]:

@@ -5,8 +5,6 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Protocol
 
-import numpy as np
-
 from qbench.circuit import Angle
 from qbench_plugins.backends.statevector.compiler.assembly import LANE_BITS, Workspace, word
 from qbench_plugins.backends.statevector.compiler.blocks import Chain, PauliString
@@ -54,43 +52,57 @@ class Turns:
     """The axes along which slopes are needed: its own, or all three."""
     start: bool = False
     """Whether this is the product state, which is written directly and never undone."""
+    mirror: PauliTurn | None = None
+    """A rotation about X on every qubit, which is done together with the lanes."""
 
     @property
     def trainable(self) -> bool:
-        return any(angle.trainable for chain in self.chains.values() for _, angle in chain)
+        mirrored = self.mirror is not None and self.mirror.trainable
+        return mirrored or any(angle.trainable for chain in self.chains.values() for _, angle in chain)
 
     def apply(self, sweep: Sweep, slopes: Slopes | None) -> None:
         if self.start and not slopes:
             return
         qubit_of = {1 << qubit + sweep.space.shift: qubit for qubit in self.chains}
-        if any(bit < LANES for bit in qubit_of):
-            self._apply(sweep, slopes, [qubit_of.get(1 << k) for k in range(LANE_BITS)], None)
-        for row_bits in sweep.routine.in_threes([bit >> LANE_BITS for bit in qubit_of if bit >= LANES]):
-            self._apply(sweep, slopes, [qubit_of[bit << LANE_BITS] for bit in row_bits], row_bits)
+        if self.mirror:
+            self.mirror.prepare(sweep, slopes)
+        if self.mirror or any(bit < LANES for bit in qubit_of):
+            self._turn_lanes(sweep, slopes, [qubit_of.get(1 << k) for k in range(LANE_BITS)])
+        for row_bits in sweep.routine.in_groups([bit >> LANE_BITS for bit in qubit_of if bit >= LANES]):
+            self._turn_rows(sweep, slopes, [qubit_of[bit << LANE_BITS] for bit in row_bits], row_bits)
 
-    def _apply(self, sweep: Sweep, slopes: Slopes | None, qubits: list[int | None], row_bits: list[int] | None) -> None:
+    def _turn_lanes(self, sweep: Sweep, slopes: Slopes | None, qubits: list[int | None]) -> None:
         routine, parts = sweep.routine, sweep.space.parts
-
-        def paired(words: list[int]) -> list[int]:
-            return words if row_bits is None else [w for pair in zip(row_bits, words, strict=True) for w in pair]
-
         if slopes and self.trainable:
             for axis in self.measures:
                 targets = [routine.sums() if q is None else self._slope(slopes, self.chains[q], axis) for q in qubits]
-                turn = (axis, parts)
-                kernel = rotations.slope_rows[turn, len(qubits)] if row_bits else rotations.slope_lanes[turn,]
-                routine.add(kernel, *sweep.states, *paired(sweep.measured(*targets)))
+                routine.add(rotations.slope_lanes[(axis, parts),], *sweep.states, *sweep.measured(*targets))
         if self.start:
             return
-        tangents = [self.zero if q is None else self.turns[q] + (MINUS_TAN if slopes else TAN) for q in qubits]
-        turn = (self.axis, parts)
+        direction, kernel = MINUS_TAN if slopes else TAN, rotations.turn_lanes[(self.axis, parts),]
+        turned = [self.turns[qubit] for qubit in qubits if qubit is not None]
+        words = [self.zero if qubit is None else self.turns[qubit] + direction for qubit in qubits]
+        if self.mirror:
+            kernel = rotations.turn_lanes_and_mirror[()]
+            words += [self.mirror.turn + direction, self.mirror.string.x >> LANE_BITS]
+            turned.append(self.mirror.turn)
         for state in sweep.states:
-            routine.add(
-                rotations.turn_rows[turn, len(qubits)] if row_bits else rotations.turn_lanes[turn,],
-                state,
-                *paired(tangents),
-            )
-        sweep.turned([self.turns[qubit] for qubit in qubits if qubit is not None])
+            routine.add(kernel, state, *words)
+        sweep.turned(turned)
+
+    def _turn_rows(self, sweep: Sweep, slopes: Slopes | None, qubits: list[int], row_bits: list[int]) -> None:
+        routine, parts = sweep.routine, sweep.space.parts
+        turned = [] if self.start else [self.turns[qubit] for qubit in qubits]
+        tangents = [turn + (MINUS_TAN if slopes else TAN) for turn in turned]
+        if slopes and self.trainable:
+            for axis in sorted(self.measures, key=self.axis.__eq__):  # the step along its own axis undoes it too
+                sums = sweep.measured(*(self._slope(slopes, self.chains[qubit], axis) for qubit in qubits))
+                kernel = rotations.slope_rows[(axis, parts), len(qubits), axis == self.axis and not self.start]
+                routine.add(kernel, *sweep.states, *row_bits, *sums, *tangents)
+        elif not self.start:
+            for state in sweep.states:
+                routine.add(rotations.turn_rows[(self.axis, parts), len(qubits)], state, *row_bits, *tangents)
+        sweep.turned(turned)
 
     def _slope(self, slopes: Slopes, chain: Chain, axis: str) -> int:
         if len(self.measures) == 1:
@@ -108,13 +120,18 @@ class PauliTurn:
     def trainable(self) -> bool:
         return self.angle.trainable
 
-    def apply(self, sweep: Sweep, slopes: Slopes | None) -> None:
+    def prepare(self, sweep: Sweep, slopes: Slopes | None) -> tuple[int, list[int]]:
+        """Bring each row's partner into the pass, and take the slope."""
         routine = sweep.routine
         lanes, words = pauli_words(self.string, -1j, sweep.space)
         routine.reach(words[0])
         if slopes and self.trainable:
             target = sweep.measured(slopes.of_angle(self.angle))
             routine.add(rotations.overlap_pauli[lanes,], *sweep.states, *target, *words)
+        return lanes, words
+
+    def apply(self, sweep: Sweep, slopes: Slopes | None) -> None:
+        routine, (lanes, words) = sweep.routine, self.prepare(sweep, slopes)
         pivot = 1 << words[0].bit_length() >> 1
         for state in sweep.states:
             routine.add(rotations.turn_pauli[lanes,], state, self.turn + (MINUS_TAN if slopes else TAN), pivot, *words)
@@ -128,6 +145,7 @@ class TablePhase:
     table: Table
     angle: Angle
     source: int
+    banks: int
 
     @property
     def trainable(self) -> bool:
@@ -136,7 +154,7 @@ class TablePhase:
     def apply(self, sweep: Sweep, slopes: Slopes | None) -> None:
         variant, words = table_words(self.table, sweep.space)
         (target,) = sweep.measured(slopes.of_angle(self.angle)) if slopes else (0,)
-        kernel = diagonals.table_phase[variant, sweep.space.parts, slopes is not None]
+        kernel = diagonals.table_phase[(*variant, self.banks), sweep.space.parts, slopes is not None]
         sweep.routine.add(kernel, sweep.states[0], sweep.states[-1], target, self.source, *words)
 
 
@@ -182,58 +200,4 @@ class Load:
     trainable = False
 
     def apply(self, sweep: Sweep, slopes: Slopes | None) -> None:
-        sweep.routine.add(moves.load_state[()], sweep.states[0])
-
-
-@dataclass
-class Permutation:
-    """Bit q of the new index is the parity of `wires[q]` in the old one, inverted if `flips` has bit q."""
-
-    wires: list[int]
-    flips: int
-    trainable = False
-
-    def apply(self, sweep: Sweep, slopes: Slopes | None) -> None:
-        space = sweep.space
-        images = [sum((wire >> k & 1) << q for q, wire in enumerate(self.wires)) for k in range(space.qubits)]
-        constant = self.flips
-        if not slopes:  # each amplitude is fetched from where it was
-            images = _inverse(images)
-            constant = _image(images, constant)
-        images = [1 << k for k in range(space.shift)] + [image << space.shift for image in images]
-        constant <<= space.shift
-        low_bits = space.row_bits // 2
-        tables = [_span(images[:LANE_BITS], 0), _span(images[LANE_BITS:][:low_bits], constant)]
-        indices = np.array([*tables[0], *tables[1], *_span(images[LANE_BITS + low_bits :], 0)])
-        whole_rows = tables[0] == list(range(LANES)) and not (indices[LANES:] % LANES).any()
-        address = space.address_of((indices >> LANE_BITS) * LANES * space.parts + indices % LANES)
-        for number, state in enumerate(sweep.states):
-            target = space.state() if sweep.spare is None else sweep.spare
-            sweep.routine.new_pass()
-            sweep.routine.add(moves.permute[space.parts, whole_rows], state, target, address, low_bits)
-            sweep.states[number], sweep.spare = target, state
-
-
-def _span(images: list[int], constant: int) -> list[int]:
-    values = [constant]
-    for image in images:
-        values += [value ^ image for value in values]
-    return values
-
-
-def _image(images: list[int], bits: int) -> int:
-    result = 0
-    for k, image in enumerate(images):
-        result ^= image if bits >> k & 1 else 0
-    return result
-
-
-def _inverse(images: list[int]) -> list[int]:
-    """Gaussian elimination over bits."""
-    pairs = [(image, 1 << k) for k, image in enumerate(images)]
-    for k in range(len(pairs)):
-        pivot = next(j for j in range(k, len(pairs)) if pairs[j][0] >> k & 1)
-        pairs[k], pairs[pivot] = pairs[pivot], pairs[k]
-        image, source = pairs[k]
-        pairs = [(i ^ image, s ^ source) if j != k and i >> k & 1 else (i, s) for j, (i, s) in enumerate(pairs)]
-    return [source for _, source in pairs]
+        sweep.routine.add(moves.load_state[()], sweep.states[0], moves.SOURCE)

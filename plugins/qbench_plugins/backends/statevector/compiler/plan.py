@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from qbench.circuit import Array
 from qbench_plugins.backends.statevector.compiler.assembly import Routine, Workspace
@@ -16,12 +15,12 @@ from qbench_plugins.backends.statevector.compiler.sweep import Sweep
 from qbench_plugins.backends.statevector.compiler.tables import Table, Tables
 from qbench_plugins.backends.statevector.kernels import diagonals, moves, rotations
 from qbench_plugins.backends.statevector.kernels.tracing import LANES
+from qbench_plugins.backends.statevector.threads import Threads
 
 Result = Literal["expectations", "levels", "chances", "state"]
 
 
-@dataclass(frozen=True)
-class Sizes:
+class Sizes(NamedTuple):
     parameters: int
     features: int
     threads: int
@@ -57,7 +56,9 @@ class Plan:
         else:
             routine.add(moves.store_state[self.space.parts, result == "chances"], *sweep.states, sweep.scale)
         self._final_scale = sweep.scale
-        self.forward = routine.assemble(sizes.threads)
+        self.forward = routine.assemble()
+        self.threads = Threads(sizes.threads, routine.work)
+        self.backward_threads = Threads(sizes.threads, 3 * routine.work)
 
     @cached_property
     def backward(self) -> Array:
@@ -65,6 +66,22 @@ class Plan:
         space = self.space
         routine = Routine(space, self._sizes.parameters)
         sweep = Sweep(routine, [self._sweep.states[0], space.state()], self._sweep.spare, self._final_scale)
+        if self._costs:
+            self._weigh(sweep)
+        else:  # the state has been stored, and the caller gives the bra
+            sweep = Sweep(routine, sweep.states, sweep.spare, self._coefficients.one)
+            for state, word in zip(sweep.states, (moves.TARGET, moves.BRA), strict=True):
+                routine.add(moves.load_state[()], state, word)
+        slopes = Slopes(self._coefficients, routine)
+        trainable = [number for number, operation in enumerate(self._operations) if operation.trainable]
+        for operation in reversed(self._operations[trainable[0] :] if trainable else []):
+            operation.apply(sweep, slopes)
+        slopes.finish()
+        return routine.assemble()
+
+    def _weigh(self, sweep: Sweep) -> None:
+        """The bra is the state under the observables, each with its weight."""
+        routine, space = sweep.routine, self.space
         for number, (observable, cost) in enumerate(zip(self._structure.observables, self._costs, strict=True)):
             weight = space.weights + number * LANES
             variant, words = table_words(cost, space)
@@ -74,12 +91,6 @@ class Plan:
                 routine.reach(words[0])
                 routine.add(rotations.add_pauli[lanes,], *sweep.states, weight, *words)
         sweep.guard()
-        slopes = Slopes(self._coefficients, routine)
-        trainable = [number for number, operation in enumerate(self._operations) if operation.trainable]
-        for operation in reversed(self._operations[trainable[0] :] if trainable else []):
-            operation.apply(sweep, slopes)
-        slopes.finish()
-        return routine.assemble(self._sizes.threads)
 
     def _expect(self, sweep: Sweep) -> None:
         routine, space, (state,) = sweep.routine, self.space, sweep.states

@@ -14,11 +14,11 @@ from qbench_plugins.backends.statevector.kernels.tracing import LANES, Pointer, 
 COS, SIN, TAN, MINUS_TAN = (k * LANES for k in range(4))
 _COMPLEX = 2 * LANES
 
-# Dividing out cosines lets the state grow. Between two guards it can gain 1e17 for each of at most 7 rotations,
-# on top of 1e20, and its squares must still be floats.
-SMALLEST_COSINE = 1e-17
+# Dividing out cosines lets the state grow. Between two guards it can gain 2e16 for each of at most 8 rotations,
+# on top of 1e15, and its squares must still be floats.
+SMALLEST_COSINE = 5e-17
 GUARD_EVERY = 5
-_RESCALE_BELOW = 1e-20
+_RESCALE_BELOW = 1e-15
 _LARGEST_ANGLE = 1e13  # beyond this a float has no digits left for the angle's fraction of a turn
 
 

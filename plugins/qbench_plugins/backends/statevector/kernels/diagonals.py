@@ -12,6 +12,7 @@ from itertools import product
 from qbench_plugins.backends.statevector.kernels.arithmetic import Complex, unit
 from qbench_plugins.backends.statevector.kernels.library import Call, Int, Number, Slot, Sum, kernel
 from qbench_plugins.backends.statevector.kernels.tracing import (
+    AVX512,
     F64,
     I16,
     I64,
@@ -21,12 +22,17 @@ from qbench_plugins.backends.statevector.kernels.tracing import (
     Value,
     Variable,
     joined,
+    pick,
     steps,
 )
 
 _BOTH = (False, True)
 _TABLES = tuple(product(_BOTH, _BOTH))
 _PARTS = (1, 2)
+
+BANK = 2 * LANES
+BANKS = range(5 if AVX512 else 1)
+"""A wide lattice's phases stay in registers if they fit that many banks of levels; with 0 they come from memory."""
 
 
 def _level(address: Value, index: Value) -> Value:
@@ -59,22 +65,22 @@ def _multiply(
             slope(row, values[1].cross(values[0]))
 
 
-@kernel(wide=_BOTH)
+@kernel(layout=("rows", "pairs", "banks"))
 def level_phases(
-    call: Call, phases: Slot, angle: Slot, count: Int, slope: Number, offset: Number, *, wide: bool
+    call: Call, phases: Slot, angle: Slot, count: Int, slope: Number, offset: Number, *, layout: str
 ) -> None:
-    """exp(-i angle value / 2) for each level: (re, im) pairs if wide, or else a row a level."""
-    half = angle[0] * -0.5
-    for level in steps(count, LANES if wide else 1):
-        levels = level.emit("sitofp", F64).splat() + ([float(lane) for lane in range(LANES)] if wide else 0.0)
-        phase = unit(half * (slope * levels + offset))
-        if wide:
-            phases[level * 2] = phase.re.shuffle([k for lane in range(LANES) for k in (lane, lane + LANES)], phase.im)
+    """exp(-i angle value / 2) for each level: a row a level, (re, im) pairs, or a row for every 8 levels."""
+    half, together = angle[0] * -0.5, 1 if layout == "rows" else LANES
+    for level in steps(count, together):
+        levels = level.emit("sitofp", F64).splat() + [float(lane % together) for lane in range(LANES)]
+        phase, place = unit(half * (slope * levels + offset)), phases + level * (2 * LANES // together)
+        if layout == "pairs":
+            place[0] = phase.re.shuffle([k for lane in range(LANES) for k in (lane, lane + LANES)], phase.im)
         else:
-            phase.store(phases + level * (2 * LANES))
+            phase.store(place)
 
 
-@kernel(table=_TABLES, parts=_PARTS, undo=_BOTH)
+@kernel(table=[(*table, 0) for table in _TABLES] + [(True, True, b) for b in BANKS[1:]], parts=_PARTS, undo=_BOTH)
 def table_phase(
     call: Call,
     state: Slot,
@@ -85,21 +91,25 @@ def table_phase(
     slope: Number,
     offset: Number,
     *,
-    table: tuple[bool, bool],
+    table: tuple[bool, bool, int],
     parts: int,
     undo: bool,
 ) -> None:
     """exp(-i angle value / 2). `source` is the angle, or on a lattice what `level_phases` left."""
-    (wide, lattice), total = table, Variable(call.zero)
+    (wide, lattice, banks), total = table, Variable(call.zero)
     if parts == 1 and not lattice:
         return  # a real state takes only signs, which lie on a lattice
     rate, shift = source[0] * -0.5 * slope, source[0] * -0.5 * offset
+    held = [Complex.load(source + k * 2 * LANES) for k in range(2 * banks)]
 
     def phase(row: Value) -> Complex:
         if not lattice:
-            return unit(rate * _entry(address, row, table) + shift)
+            return unit(rate * _entry(address, row, (wide, lattice)) + shift)
         if not wide:
             return Complex.load(source + _level(address, row) * (2 * LANES))
+        if banks:
+            levels = Pointer(address, I16)[row * LANES].emit("zext", call.zero.bits().ir.type)
+            return Complex(*(pick(part, levels) for part in zip(*held, strict=True)))
         pairs = [source.load(_level(address, row * LANES + lane) * 2, 2) for lane in range(LANES)]
         even, odd = joined(pairs[::2]), joined(pairs[1::2])
         return Complex(
@@ -107,7 +117,7 @@ def table_phase(
         )
 
     def add_slope(row: Value, density: Value) -> None:
-        total.value += density * (slope * _entry(address, row, table) + offset)
+        total.value += density * (slope * _entry(address, row, (wide, lattice)) + offset)
 
     _multiply(call, state, bra if undo else None, parts, phase, add_slope)
     if undo:

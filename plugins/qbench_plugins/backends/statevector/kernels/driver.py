@@ -2,237 +2,218 @@
 
 A pass applies its steps to one tile of the state after another. Its tiles fall into a fixed number of groups, each
 with its own sums, so results do not depend on the number of threads.
+
+These functions call each other by address. Called by name, each would be optimised again inside every caller, which
+triples the time of the first compilation.
 """
 
-import hashlib
-from pathlib import Path
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba import njit, prange, types
-from numba.extending import intrinsic
+from numba import cfunc, njit, prange, types
 
 from qbench.circuit import Array
-from qbench_plugins.backends.statevector.kernels import coefficients, diagonals, library, moves, rotations  # noqa: F401
+from qbench_plugins.backends.statevector.kernels.addresses import address_of, call, floats_at, words_at
 from qbench_plugins.backends.statevector.kernels.moves import SOURCE, TARGET
-from qbench_plugins.backends.statevector.kernels.tracing import I64, LANES
+from qbench_plugins.backends.statevector.kernels.tracing import LANES
 
-# The header's words. Inputs are slots; outputs are the first sums.
-PASSES, SUMS, SUMS_SIZE, GROUPS, THREADS, WIDE, THETAS, FEATURES, WEIGHTS, HEADER = range(10)
+# The header's words, which start with `FUNCTIONS`. Inputs are slots; outputs are the first sums.
+_IN_THREADS, _RUN_GROUPS, _RUN, _RUN_SHARE = range(4)
+PASSES, SUMS, SUMS_SIZE, GROUPS, WIDE, THETAS, FEATURES, WEIGHTS, HEADER = range(4, 13)
 # A pass's words. Tile t starts at the bits of t spread over OUTER; with a PARTNER, a second tile goes with it.
 FIRST, LAST, MASK, OUTER, PARTNER, TILES, PASS_WORDS = range(7)
+# A batch's words. With KEPT, each block has its own workspace, which the gradient continues from.
+_BLOCKS, _ROW_BLOCKS, _KEPT, _SOURCE_STEP, _TARGET_STEP, _SPACES, _SPACE_STEP, _THREADS = range(8)
+# Then follow (address, rows, columns) of each of these tables.
+_THETA_TABLE, _ROW_TABLE, _WEIGHT_TABLE, _OUT_TABLE, _SOURCES, _TARGETS = range(8, 26, 3)
+
+CODE, VECTOR, MATRIX = types.int64[::1], types.float64[::1], types.float64[:, ::1]
+GIVEN_VECTOR, GIVEN_MATRIX = VECTOR.copy(readonly=True), MATRIX.copy(readonly=True)
+OPTIONS: dict[str, Any] = {"cache": True, "error_model": "numpy"}
+_FIVE_WORDS = types.void(*[types.int64] * 5)
 
 
-@intrinsic
-def _call(typing: Any, function: Any, step: Any, work: Any, sums: Any, base: Any, mask: Any) -> Any:
-    def generate(context: Any, builder: ir.IRBuilder, signature: Any, arguments: list[ir.Value]) -> Any:
-        builder.call(builder.inttoptr(arguments[0], library.SIGNATURE.as_pointer()), arguments[1:])
-        return context.get_dummy_value()
-
-    return types.none(*[types.int64] * 6), generate
+@cfunc(_FIVE_WORDS, parallel=True, **OPTIONS)
+def _in_threads(function: int, a: int, b: int, c: int, shares: int) -> None:
+    for share in prange(shares):
+        call(function, a, b, c, np.int64(share), shares)
 
 
-@intrinsic
-def _store_word(typing: Any, address: Any, word: Any) -> Any:
-    def generate(context: Any, builder: ir.IRBuilder, signature: Any, arguments: list[ir.Value]) -> Any:
-        builder.store(arguments[1], builder.inttoptr(arguments[0], I64.as_pointer()))
-        return context.get_dummy_value()
-
-    return types.none(types.int64, types.int64), generate
-
-
-@intrinsic
-def _define_kernels(typing: Any, table: Any) -> Any:
-    def generate(context: Any, builder: ir.IRBuilder, signature: Any, arguments: list[ir.Value]) -> Any:
-        words = builder.inttoptr(arguments[0], I64.as_pointer())
-        for number in range(len(library.VARIANTS)):
-            address = builder.ptrtoint(library.define(builder.module, number), I64)
-            builder.store(address, builder.gep(words, [I64(number)]))
-        return context.get_dummy_value()
-
-    return types.none(types.int64), generate
-
-
-@njit(inline="always")
-def _address(array: Array) -> Any:
-    return np.int64(array.ctypes.data)
-
-
-@njit(inline="always")
-def _run_group(code: Array, at: int, work: int, group: int, groups: int) -> None:
-    sums = work + 8 * (code[SUMS] + group * code[SUMS_SIZE])
-    tiles = code[at + TILES] // groups
-    outer, partner = code[at + OUTER], code[at + PARTNER]
-    base, number, free = 0, group * tiles, outer
+@cfunc(_FIVE_WORDS, **OPTIONS)
+def _run_groups(routine: int, at: int, work: int, share: int, shares: int) -> None:
+    """One thread's share of the pass whose words are `at`."""
+    code = words_at(routine)
+    mask, outer, partner, tiles = code[at + MASK], code[at + OUTER], code[at + PARTNER], code[at + TILES]
+    groups = min(tiles, code[GROUPS])
+    first, last = 0, groups
+    if groups > 1:  # divisions would slow the smallest circuits
+        first, last, tiles = share * groups // shares, (share + 1) * groups // shares, tiles // groups
+    base, number, free = 0, first * tiles, outer
     while number:
         base |= (free & -free) * (number & 1)
         free, number = free & (free - 1), number >> 1
-    for _ in range(tiles):
-        step = code[at + FIRST]
-        while step < code[at + LAST]:
-            _call(code[step], _address(code) + 8 * step, work, sums, base, code[at + MASK])
-            if partner:
-                _call(code[step], _address(code) + 8 * step, work, sums, base ^ partner, code[at + MASK])
-            step += code[step + 1]
-        base = (base - outer) & outer
+    for group in range(first, last):
+        sums = work + 8 * (code[SUMS] + group * code[SUMS_SIZE])
+        for _ in range(tiles):
+            step = code[at + FIRST]
+            while step < code[at + LAST]:
+                call(code[step], routine + 8 * step, work, sums, base, mask)
+                if partner:
+                    call(code[step], routine + 8 * step, work, sums, base ^ partner, mask)
+                step += code[step + 1]
+            base = (base - outer) & outer
 
 
-@njit(inline="always")
-def _fill(work: Array, slot: int, table: Array, first: int, spread: bool) -> None:
-    """A slot for each column: row `first` in every lane, or if `spread` the rows from there, padded with the last."""
-    for lane in range(LANES):
-        row = min(first + lane * spread, len(table) - 1)
-        for column in range(table.shape[1]):
-            work[slot + LANES * column + lane] = table[row, column]
-
-
-@njit(inline="always")
-def _total(work: Array, slot: int) -> float:
-    total = 0.0
-    for lane in range(LANES):
-        total += work[slot + lane]
-    return total
-
-
-def kernel_addresses() -> list[int]:
-    """Compile the kernels, or load them from the cache."""
-    # Numba's cache is keyed on this file and on closure variables: the hash makes it follow the kernels' files too.
-    sources = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
-    version = int(hashlib.sha256(sources).hexdigest()[:12], 16)
-
-    @njit(cache=True)
-    def define(table: int) -> int:
-        _define_kernels(table)
-        return version
-
-    table = np.zeros(len(library.VARIANTS), np.int64)
-    define(table.ctypes.data)
-    _LOADED.append(define)  # the machine code lives as long as its dispatcher
-    return [int(address) for address in table]
-
-
-_LOADED: list[Any] = []
-_WORD, _CODE, _VECTOR, _MATRIX = types.int64, types.int64[::1], types.float64[::1], types.float64[:, ::1]
-_GIVEN_VECTOR, _GIVEN_MATRIX = _VECTOR.copy(readonly=True), _MATRIX.copy(readonly=True)
-_OPTIONS: dict[str, Any] = {"cache": True, "error_model": "numpy"}
-
-
-@njit((_CODE, _WORD, _WORD, _WORD), parallel=True, **_OPTIONS)
-def _run_threaded(code: Array, at: int, work: int, groups: int) -> None:
-    threads = min(code[THREADS], groups)
-    for thread in prange(threads):
-        for group in range(np.int64(thread) * groups // threads, (np.int64(thread) + 1) * groups // threads):
-            _run_group(code, at, work, group, groups)
-
-
-@njit((_CODE, _VECTOR, types.boolean), **_OPTIONS)
-def _run(code: Array, work: Array, threaded: bool) -> None:
-    sums, size = code[SUMS], code[SUMS_SIZE]
-    for place in range(sums, sums + size * code[GROUPS]):
-        work[np.uint64(place)] = 0.0
+@cfunc(_FIVE_WORDS, **OPTIONS)
+def _run(routine: int, work: int, threads: int, unused: int, also_unused: int) -> None:
+    code = words_at(routine)
+    sums, size = floats_at(work + 8 * code[SUMS]), code[SUMS_SIZE]
+    for place in range(size * code[GROUPS]):
+        sums[place] = 0.0
     for number in range(code[PASSES]):
         at = HEADER + number * PASS_WORDS
         if number == code[PASSES] - 1:  # the last pass works on the sums
             for group in range(1, code[GROUPS]):
-                for place in range(sums, sums + size):
-                    work[place] += work[place + group * size]
-        groups = min(code[at + TILES], code[GROUPS])
-        if threaded and groups > 1 and code[THREADS] > 1:
-            _run_threaded(code, at, _address(work), groups)
+                for place in range(size):
+                    sums[place] += sums[place + group * size]
+        shares = min(threads, code[at + TILES], code[GROUPS])
+        if shares > 1:
+            call(code[_IN_THREADS], code[_RUN_GROUPS], routine, at, work, shares)
         else:
-            for group in range(groups):
-                _run_group(code, at, _address(work), group, groups)
+            call(code[_RUN_GROUPS], routine, at, work, 0, 1)
 
 
-@njit((_CODE, _VECTOR, _GIVEN_VECTOR), **_OPTIONS)
-def energy(code: Array, work: Array, theta: Array) -> float:
-    """The first output at one point."""
+@njit(inline="always")
+def _fill(slot: int, job: Any, table: int, first: int, spread: int) -> None:
+    """A slot for each column: row `first` in every lane, or with `spread` the rows from there, padded with the last."""
+    target, source, rows, columns = floats_at(slot), floats_at(job[table]), job[table + 1], job[table + 2]
+    for column in range(columns):
+        if spread:
+            for lane in range(LANES):
+                target[LANES * column + lane] = source[min(first + lane, rows - 1) * columns + column]
+        else:
+            value = source[first * columns + column]
+            for lane in range(LANES):
+                target[LANES * column + lane] = value
+
+
+@njit(inline="always")
+def _total(slot: int) -> Any:
+    lanes = floats_at(slot)
+    return ((lanes[0] + lanes[1]) + (lanes[2] + lanes[3])) + ((lanes[4] + lanes[5]) + (lanes[6] + lanes[7]))
+
+
+@cfunc(_FIVE_WORDS, **OPTIONS)
+def _run_share(batch: int, ahead: int, back: int, share: int, shares: int) -> None:
+    job, forward, backward = words_at(batch), words_at(ahead), words_at(back)
+    points, rows, weighted = job[_THETA_TABLE + 1], job[_ROW_TABLE + 1], job[_WEIGHT_TABLE + 1]
+    out, outputs = floats_at(job[_OUT_TABLE]), job[_OUT_TABLE + 2]
+    narrow, threads = 1 - forward[WIDE], job[_THREADS]
+    width = LANES if narrow else 1
+    for block in range(share * job[_BLOCKS] // shares, (share + 1) * job[_BLOCKS] // shares):
+        work = job[_SPACES] + (block if job[_KEPT] else share) * job[_SPACE_STEP]
+        # With data the lanes hold rows; without, parameter sets.
+        row = block % job[_ROW_BLOCKS] * width
+        point = block // job[_ROW_BLOCKS] if rows else block * width
+        count = min(width, rows - row if rows else points - point)
+        if not (job[_KEPT] and weighted):
+            _fill(work + 8 * forward[THETAS], job, _THETA_TABLE, point, 0 if rows else narrow)
+            _fill(work + 8 * forward[FEATURES], job, _ROW_TABLE, row, narrow)
+            words_at(work)[SOURCE] = job[_SOURCES] + block % job[_ROW_BLOCKS] * job[_SOURCE_STEP]
+            words_at(work)[TARGET] = job[_TARGETS] + block * job[_TARGET_STEP]
+            call(forward[_RUN], ahead, work, threads, 0, 0)
+        if weighted:
+            _fill(work + 8 * backward[WEIGHTS], job, _WEIGHT_TABLE, row, narrow)
+            for lane in range(count if narrow else LANES, LANES):
+                for column in range(job[_WEIGHT_TABLE + 2]):
+                    floats_at(work)[backward[WEIGHTS] + LANES * column + lane] = 0.0
+            call(backward[_RUN], back, work, threads, 0, 0)
+        for index in range(outputs):
+            slot = work + 8 * ((backward[SUMS] if weighted else forward[SUMS]) + LANES * index)
+            if weighted or not narrow:
+                out[block * outputs + index] = _total(slot)
+            else:
+                for lane in range(count):
+                    out[(point * max(1, rows) + row + lane) * outputs + index] = floats_at(slot)[lane]
+
+
+FUNCTIONS = [function.address for function in (_in_threads, _run_groups, _run, _run_share)]
+
+
+@njit(inline="always")
+def run_forward(code: Array, work: Array, theta: Array, threads: int) -> Any:
+    slots = floats_at(address_of(work) + 8 * code[THETAS])
     for index in range(len(theta)):
         for lane in range(LANES):
-            work[code[THETAS] + LANES * index + lane] = theta[index]
-    _run(code, work, True)
-    return _total(work, code[SUMS]) if code[WIDE] else work[code[SUMS]]
+            slots[LANES * index + lane] = theta[index]
+    call(code[_RUN], address_of(code), address_of(work), threads, 0, 0)
+    return _total(address_of(work) + 8 * code[SUMS]) if code[WIDE] else work[code[SUMS]]
 
 
-@njit((_CODE, _CODE, _VECTOR, _GIVEN_VECTOR), **_OPTIONS)
-def energy_and_gradient(forward: Array, backward: Array, work: Array, theta: Array) -> tuple[float, Array]:
-    value = energy(forward, work, theta)
+@njit(inline="always")
+def run_backward(code: Array, work: Array, parameters: int, threads: int) -> Array:
+    call(code[_RUN], address_of(code), address_of(work), threads, 0, 0)
+    gradient = np.empty(parameters)
+    for index in range(parameters):
+        gradient[index] = _total(address_of(work) + 8 * (code[SUMS] + LANES * index))
+    return gradient
+
+
+@njit((types.int64, CODE, VECTOR, GIVEN_VECTOR), **OPTIONS)
+def energy(threads: int, code: Array, work: Array, theta: Array) -> float:
+    """The first output at one point."""
+    return run_forward(code, work, theta, threads)
+
+
+@njit((types.int64, CODE, CODE, VECTOR, GIVEN_VECTOR), **OPTIONS)
+def energy_and_gradient(
+    threads: int, forward: Array, backward: Array, work: Array, theta: Array
+) -> tuple[float, Array]:
+    value = run_forward(forward, work, theta, threads)
     for lane in range(LANES):
         work[backward[WEIGHTS] + lane] = 1.0 if backward[WIDE] or lane == 0 else 0.0
-    _run(backward, work, True)
-    gradient = np.empty(len(theta))
-    for index in range(len(theta)):
-        gradient[index] = _total(work, backward[SUMS] + LANES * index)
-    return value, gradient
+    return value, run_backward(backward, work, len(theta), threads)
 
 
-_BLOCKS = (_CODE, _CODE, _MATRIX, _GIVEN_MATRIX, _GIVEN_MATRIX, _GIVEN_MATRIX, _CODE, _MATRIX)
-
-
-@njit((*_BLOCKS, _WORD, _WORD), **_OPTIONS)
-def _run_share(
-    forward: Array,
-    backward: Array,
-    spaces: Array,
-    thetas: Array,
-    rows: Array,
-    weights: Array,
-    job: Array,
-    out: Array,
-    share: int,
-    shares: int,
-) -> None:
-    blocks, row_blocks, kept, source, source_step, target, target_step = job[:7]
-    width = 1 if forward[WIDE] else LANES
-    for block in range(share * blocks // shares, (share + 1) * blocks // shares):
-        work = spaces[block if kept else share]
-        # With data the lanes hold rows; without, parameter sets.
-        row = block % row_blocks * width if len(rows) else 0
-        point = block // row_blocks if len(rows) else block * width
-        count = min(width, len(rows) - row if len(rows) else len(thetas) - point)
-        if not (kept and len(weights)):
-            _fill(work, forward[THETAS], thetas, point, width > 1 and not len(rows))
-            _fill(work, forward[FEATURES], rows, row, width > 1)
-            _store_word(_address(work) + 8 * SOURCE, source + block % row_blocks * source_step)
-            _store_word(_address(work) + 8 * TARGET, target + block * target_step)
-            _run(forward, work, shares == 1)
-        if len(weights):
-            _fill(work, backward[WEIGHTS], weights, row, width > 1)
-            for lane in range(LANES if forward[WIDE] else count, LANES):
-                for column in range(weights.shape[1]):
-                    work[backward[WEIGHTS] + LANES * column + lane] = 0.0
-            _run(backward, work, shares == 1)
-            for index in range(out.shape[1]):
-                out[block, index] = _total(work, backward[SUMS] + LANES * index)
-            continue
-        for lane in range(count):
-            for index in range(out.shape[1]):
-                slot = forward[SUMS] + LANES * index
-                value = _total(work, slot) if forward[WIDE] else work[slot + lane]
-                out[point * max(1, len(rows)) + row + lane, index] = value
-
-
-@njit((*_BLOCKS, _WORD), parallel=True, **_OPTIONS)
+@njit((types.int64, CODE, CODE, MATRIX, *[GIVEN_MATRIX] * 6, types.int64, types.boolean), **OPTIONS)
 def run_blocks(
+    threads: int,
     forward: Array,
     backward: Array,
     spaces: Array,
     thetas: Array,
     rows: Array,
     weights: Array,
-    job: Array,
     out: Array,
-    shares: int,
+    sources: Array,
+    targets: Array,
+    blocks: int,
+    kept: bool,
 ) -> None:
-    """Run a batch in blocks of one point (wide) or eight, on `shares` threads.
+    """Run a batch in blocks of one point (wide) or eight. With several `spaces`, threads take whole blocks.
 
     Without `weights`, `out` gets each point's outputs. With them, it gets each block's part of the gradient.
-    `job` is (blocks, blocks a parameter set, whether each block keeps its own workspace from the forward run, and the
-    address and step in bytes of the states to load and of those to store).
+    `sources` and `targets` have a line a block: the states to load and to store.
     """
-    if shares == 1:
-        _run_share(forward, backward, spaces, thetas, rows, weights, job, out, 0, 1)
+    job = np.empty(_TARGETS + 3, np.int64)
+    job[_BLOCKS], job[_ROW_BLOCKS], job[_KEPT] = blocks, blocks // len(thetas) if len(rows) else 1, kept
+    job[_SOURCE_STEP], job[_TARGET_STEP] = 8 * sources.shape[1], 8 * targets.shape[1]
+    job[_SPACES], job[_SPACE_STEP] = address_of(spaces), 8 * spaces.shape[1]
+    shares = min(threads, len(spaces))
+    job[_THREADS] = threads if shares == 1 else 1
+    at = _THETA_TABLE
+    for table in (thetas, rows, weights, out, sources, targets):
+        job[at], job[at + 1], job[at + 2] = address_of(table), table.shape[0], table.shape[1]
+        at += 3
+    if shares > 1:
+        call(
+            forward[_IN_THREADS],
+            forward[_RUN_SHARE],
+            address_of(job),
+            address_of(forward),
+            address_of(backward),
+            shares,
+        )
     else:
-        for share in prange(shares):
-            _run_share(forward, backward, spaces, thetas, rows, weights, job, out, np.int64(share), shares)
+        call(forward[_RUN_SHARE], address_of(job), address_of(forward), address_of(backward), 0, 1)
+    job[_BLOCKS] = 0  # Numba frees an array after its last use, and an address does not count as one

@@ -50,6 +50,10 @@ class Call:
         for start in steps(self.rest_length, len(kinds)):
             yield [self.read(self.rest + start + k, kind) for k, kind in enumerate(kinds)]
 
+    def words(self, kind: str, first: int, count: int) -> list[Any]:
+        """Some of the remaining words."""
+        return [self.read(self.rest + k, kind) for k in range(first, first + count)]
+
     def read(self, word: Pointer, kind: str) -> Any:
         if kind == "Number":
             return word.viewed_as(F64).load().splat()

@@ -4,33 +4,41 @@ from __future__ import annotations
 
 from qbench_plugins.backends.statevector.kernels.arithmetic import Complex
 from qbench_plugins.backends.statevector.kernels.library import Call, Int, Slot, kernel
-from qbench_plugins.backends.statevector.kernels.tracing import I64, LANES, Pointer, Value, joined, when
+from qbench_plugins.backends.statevector.kernels.tracing import AVX512, I64, LANES, Pointer, Value, joined, pick, when
 
 _PARTS = (1, 2)
 
 # Words at the head of a workspace, which the driver fills: the addresses of this block's outside arrays.
-SOURCE, TARGET = 0, 1
+SOURCE, TARGET, BRA = range(3)
+
+SOURCE_ROWS = (0, 1, 2, 4) if AVX512 else (0, 1)
 
 
-def _outside(call: Call, word: int) -> Pointer:
+def _outside(call: Call, word: Value | int) -> Pointer:
     return Pointer(call.work.viewed_as(I64).load(word))
 
 
-@kernel(parts=_PARTS, whole_rows=(False, True))
-def permute(
-    call: Call, source: Slot, target: Slot, address: Int, low_bits: Int, *, parts: int, whole_rows: bool
-) -> None:
+@kernel(parts=_PARTS, sources=SOURCE_ROWS)
+def permute(call: Call, source: Slot, target: Slot, address: Int, low_bits: Int, *, parts: int, sources: int) -> None:
     """A run of CX gates is linear in the index's bits, so a source offset is the XOR of three small tables' entries.
 
-    The tables at `address` are for the lane, the low row bits and the high row bits.
+    The tables at `address` are for the lane, the low row bits and the high row bits. A row is one whole source row,
+    or is picked from a few, or with 0 `sources` is fetched lane by lane. For picking, the words that follow are each
+    lane's index into the source rows, then those rows' offsets.
     """
     tables, size = Pointer(address, I64), low_bits.like(1) << low_bits
     lanes = [tables.load(lane) for lane in range(LANES)]
+    indices, offsets = (call.rest[0], call.words("Int", LANES, sources)) if sources > 1 else (None, [])
     for row in call.rows():
         origin = tables.load((row & size - 1) + LANES) ^ tables.load((row >> low_bits) + size + LANES)
         for part in range(parts):
-            half: Pointer = source + part * LANES
-            moved: Value = half[origin] if whole_rows else joined([half.load(origin ^ lane) for lane in lanes])
+            half = source + part * LANES
+            if indices:
+                moved = pick(
+                    [half[origin & -LANES ^ offset] for offset in offsets], indices ^ (origin & LANES - 1).splat()
+                )
+            else:
+                moved = half[origin] if sources else joined([half.load(origin ^ lane) for lane in lanes])
             target[row * (LANES * parts) + part * LANES] = moved
 
 
@@ -43,8 +51,8 @@ def rescale(call: Call, state: Slot, factor: Slot, *, parts: int) -> None:
 
 
 @kernel()
-def load_state(call: Call, state: Slot) -> None:
-    source = _outside(call, SOURCE)
+def load_state(call: Call, state: Slot, word: Int) -> None:
+    source = _outside(call, word)
     for row in call.rows():
         Complex.load(source + row * (2 * LANES)).store(state + row * (2 * LANES))
 

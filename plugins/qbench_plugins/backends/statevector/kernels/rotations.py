@@ -7,23 +7,17 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from numba.core import config
-
 from qbench_plugins.backends.statevector.kernels.arithmetic import Complex
 from qbench_plugins.backends.statevector.kernels.library import Call, Int, Slot, Sum, kernel
-from qbench_plugins.backends.statevector.kernels.tracing import LANES, Pointer, Value, Variable, joined, when
+from qbench_plugins.backends.statevector.kernels.tracing import AVX512, LANES, Pointer, Value, Variable, joined, when
 
 # Axis and parts: a real state has only Y rotations.
 _TURNS = (("X", 2), ("Y", 2), ("Y", 1))
 _SLOPES = (*_TURNS, ("Z", 2))
-_COUNTS = (1, 2, 3)
 
-
-def _register_width() -> int:
-    """Eight rows at a time fit the registers only if each takes one."""
-    from llvmlite.binding import get_host_cpu_features
-
-    return LANES if "+avx512f" in (config.CPU_FEATURES or get_host_cpu_features().flatten()) else LANES // 2
+AT_ONCE = 3  # qubits; the 16 rows of four would not fit one set of the first cache
+_COUNTS = range(1, AT_ONCE + 1)
+_WIDTH = LANES if AVX512 else LANES // 2  # a register's lanes
 
 
 def _source(axis: str, index: int, part: int, bit: int) -> tuple[int, int, float]:
@@ -42,7 +36,7 @@ def _closed_sets(call: Call, bits: list[Value], axis: str, parts: int) -> Iterat
     for row in call.rows(without=spans[-1]):
         for first in range(parts):
             kept = [(index, first ^ (index.bit_count() & 1 if axis == "X" else 0)) for index in indices]
-            for lane in range(0, LANES, _register_width()):
+            for lane in range(0, LANES, _WIDTH):
                 yield {(index, part): row * stride + offsets[index] + (part * LANES + lane) for index, part in kept}
 
 
@@ -50,44 +44,58 @@ def _signed_add(total: Value, sign: float, term: Value) -> Value:
     return total + term if sign > 0 else total - term
 
 
+_Set = dict[tuple[int, int], Value]
+
+
+def _tangents(slots: list[Pointer]) -> list[list[Value]]:
+    """For each register's worth of lanes, each qubit's tangent."""
+    return [[slot.load(lane, _WIDTH) for slot in slots] for lane in range(0, LANES, _WIDTH)]
+
+
+def _store_turned(state: Pointer, places: _Set, values: _Set, tangents: list[Value], axis: str) -> None:
+    for k, tangent in enumerate(tangents):
+        sources = {key: _source(axis, *key, 1 << k) for key in values}
+        values = {key: _signed_add(values[key], sign, tangent * values[i, p]) for key, (i, p, sign) in sources.items()}
+    for key, offset in places.items():
+        state[offset] = values[key]
+
+
 @kernel(turn=_TURNS, count=_COUNTS)
 def turn_rows(call: Call, state: Slot, *, turn: tuple[str, int], count: int) -> None:
-    """Rotate `count` qubits of the row index. Then follow (row bit, tangent's slot) for each."""
-    width = _register_width()
-    bits = [call.read(call.rest + 2 * k, "Int") for k in range(count)]
-    tangents = [call.read(call.rest + 2 * k + 1, "Slot")[0] for k in range(count)]
-    pieces = [[t.shuffle(range(lane, lane + width)) for t in tangents] for lane in range(0, LANES, width)]
-    for number, places in enumerate(_closed_sets(call, bits, *turn)):
-        values = {key: state.load(offset, width) for key, offset in places.items()}
-        for k, tangent in enumerate(pieces[number % len(pieces)]):
-            sources = {key: _source(turn[0], *key, 1 << k) for key in values}
-            values = {key: _signed_add(values[key], s, tangent * values[i, p]) for key, (i, p, s) in sources.items()}
-        for key, offset in places.items():
-            state[offset] = values[key]
+    """Rotate `count` qubits of the row index. Then follow each one's row bit, and each one's tangent."""
+    tangents = _tangents(call.words("Slot", count, count))
+    for number, places in enumerate(_closed_sets(call, call.words("Int", 0, count), *turn)):
+        values = {key: state.load(offset, _WIDTH) for key, offset in places.items()}
+        _store_turned(state, places, values, tangents[number % len(tangents)], turn[0])
 
 
-@kernel(turn=_SLOPES, count=_COUNTS)
-def slope_rows(call: Call, state: Slot, bra: Slot, *, turn: tuple[str, int], count: int) -> None:
-    """Then follow (row bit, sum) for each qubit."""
-    (axis, parts), width = turn, _register_width()
-    bits = [call.read(call.rest + 2 * k, "Int") for k in range(count)]
-    pieces = LANES // width
-    totals = [[Variable(call.zero.shuffle(range(width))) for _ in range(pieces)] for _ in bits]
-    for number, places in enumerate(_closed_sets(call, bits, axis, parts)):
-        values = {key: state.load(offset, width) for key, offset in places.items()}
+@kernel(turn=_SLOPES, count=_COUNTS, undo=(False, True))
+def slope_rows(call: Call, state: Slot, bra: Slot, *, turn: tuple[str, int], count: int, undo: bool) -> None:
+    """Then follow the qubits' row bits and sums; and to `undo`, the tangents by which both states then turn."""
+    (axis, parts), pieces = turn, LANES // _WIDTH
+    if undo and axis == "Z":
+        return  # Z rotations are phases
+    tangents = _tangents(call.words("Slot", 2 * count, count if undo else 0))
+    totals = [[Variable(call.zero.shuffle(range(_WIDTH))) for _ in range(pieces)] for _ in range(count)]
+    for number, places in enumerate(_closed_sets(call, call.words("Int", 0, count), axis, parts)):
+        values = {key: state.load(offset, _WIDTH) for key, offset in places.items()}
+        lefts = {}
         sums: list[Value | None] = [None] * count
         for (index, part), offset in places.items():
             # X and Y stay within the set; Z pairs each component with the bra's other part.
             other = 1 - part if axis == "Z" else part
-            left = bra.load(offset + (other - part) * LANES, width)
+            lefts[index, part] = left = bra.load(offset + (other - part) * LANES, _WIDTH)
             for k in range(count):
                 i, p, sign = _source(axis, index, other, 1 << k)
                 term, before = left * values[i, p], sums[k]
                 sums[k] = (term if sign > 0 else -term) if before is None else _signed_add(before, sign, term)
         for total, added in zip(totals, sums, strict=True):
             total[number % pieces].value += added
-    for k, total in enumerate(totals):
-        call.read(call.rest + 2 * k + 1, "Sum")[0] += joined([piece.value for piece in total])
+        if undo:
+            _store_turned(state, places, values, tangents[number % pieces], axis)
+            _store_turned(bra, places, lefts, tangents[number % pieces], axis)
+    for target, total in zip(call.words("Sum", count, count), totals, strict=True):
+        target[0] += joined([piece.value for piece in total])
 
 
 def _lane_source(axis: str, row: Complex, part: int, bit: int) -> tuple[Value, list[float]]:
@@ -96,24 +104,41 @@ def _lane_source(axis: str, row: Complex, part: int, bit: int) -> tuple[Value, l
     return row[other].flip(flipped), [_source(axis, lane, part, bit)[2] for lane in range(LANES)]
 
 
+def _lanes_turned(value: Complex, tangents: list[Value], axis: str, parts: int) -> Complex:
+    for k, tangent in enumerate(tangents):
+        turned = list(value)
+        for part in range(parts):
+            source, signs = _lane_source(axis, value, part, 1 << k)
+            if len(set(signs)) == 1:
+                turned[part] = _signed_add(value[part], signs[0], tangent * source)
+            else:
+                turned[part] = value[part] + tangent * signs * source
+        value = Complex(*turned)
+    return value
+
+
 @kernel(turn=_TURNS)
 def turn_lanes(call: Call, state: Slot, first: Slot, second: Slot, third: Slot, *, turn: tuple[str, int]) -> None:
     """Rotate the three qubits within the lanes, by these tangents."""
-    axis, parts = turn
-    tangents = [first[0], second[0], third[0]]
+    (axis, parts), tangents = turn, [first[0], second[0], third[0]]
     for row in call.rows():
         place = state + row * (LANES * parts)
-        value = Complex.load(place, parts)
-        for k, tangent in enumerate(tangents):
-            turned = list(value)
-            for part in range(parts):
-                source, signs = _lane_source(axis, value, part, 1 << k)
-                if len(set(signs)) == 1:
-                    turned[part] = _signed_add(value[part], signs[0], tangent * source)
-                else:
-                    turned[part] = value[part] + tangent * signs * source
-            value = Complex(*turned)
-        value.store(place, parts)
+        _lanes_turned(Complex.load(place, parts), tangents, axis, parts).store(place, parts)
+
+
+@kernel()
+def turn_lanes_and_mirror(
+    call: Call, state: Slot, first: Slot, second: Slot, third: Slot, mirror: Slot, flips: Int
+) -> None:
+    """`turn_lanes` about X, and in the same pass a rotation about X on every qubit, as a half state needs."""
+    tangents, tangent, pivot = [first[0], second[0], third[0]], mirror[0], flips ^ flips >> 1
+    with when((call.base & pivot).compare("==", 0)):
+        for row in call.rows(without=pivot):
+            places = [state + each * (2 * LANES) for each in (row, row ^ flips)]
+            values = [_lanes_turned(Complex.load(place), tangents, "X", 2) for place in places]
+            for place, value, other in zip(places, values, values[::-1], strict=True):
+                re, im = (part.flip(LANES - 1) for part in other)
+                Complex(value.re + tangent * im, value.im - tangent * re).store(place)
 
 
 @kernel(turn=_SLOPES)
@@ -135,7 +160,7 @@ class _Pauli:
     """A Pauli string times 1 or -i, from the words (row flips, row signs, part swap, 16 signs of lanes and parts)."""
 
     def __init__(self, call: Call, lanes: int, factor: Value | None = None) -> None:
-        self.flips, self._signs, self._swap = (call.read(call.rest + k, "Int") for k in range(3))
+        self.flips, self._signs, self._swap = call.words("Int", 0, 3)
         self._lanes = lanes
         self._weights = Complex.load((call.rest + 3).viewed_as(call.work.element))
         if factor is not None:

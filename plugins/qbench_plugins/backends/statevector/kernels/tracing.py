@@ -11,11 +11,15 @@ from contextlib import contextmanager
 from typing import Any
 
 from llvmlite import ir
-from numba.core import cgutils
+from llvmlite.binding import get_host_cpu_features
+from numba.core import cgutils, config
 
 LANES = 8
 F64, I64, I32, I16 = ir.DoubleType(), ir.IntType(64), ir.IntType(32), ir.IntType(16)
 VECTOR = ir.VectorType(F64, LANES)
+
+AVX512 = "+avx512f" in (get_host_cpu_features().flatten() if config.CPU_FEATURES is None else config.CPU_FEATURES)
+"""Whether a vector fits one of 32 registers, and `pick` exists."""
 
 
 def _operator(on_floats: str, on_integers: str, reflected: bool = False) -> Callable[[Value, Any], Value]:
@@ -170,6 +174,17 @@ def subsets(mask: Value) -> Iterator[Value]:
 def when(condition: Value) -> Iterator[None]:
     with condition.builder.if_then(condition.ir):
         yield
+
+
+def pick(table: Sequence[Value], indices: Value) -> Value:
+    """Look up each lane's index in a table that is held in an even number of vectors. Needs AVX512."""
+    if len(table) > 2:
+        half = 1 << (len(table) - 1).bit_length() - 1
+        upper = (indices & half * LANES).compare("!=", 0)
+        return upper.select(pick(table[half:], indices), pick(table[:half], indices))
+    builder, signature = indices.builder, ir.FunctionType(VECTOR, [VECTOR, indices.ir.type, VECTOR])
+    declared = cgutils.get_or_insert_function(builder.module, signature, "llvm.x86.avx512.vpermi2var.pd.512")
+    return Value(builder, builder.call(declared, [table[0].ir, indices.ir, table[1].ir]))
 
 
 def joined(pieces: Sequence[Value]) -> Value:

@@ -1,0 +1,86 @@
+"""A small circuit that follows the data, as one matrix for all rows. Its cost a row is the same at any depth."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from qbench.circuit import Array, Gate, PauliSum
+from qbench.interfaces import Pullback
+from qbench_plugins.backends.statevector.compiler.assembly import LANE_BITS
+from qbench_plugins.backends.statevector.compiler.plan import Plan, Sizes
+from qbench_plugins.backends.statevector.compiler.structure import analyse
+from qbench_plugins.backends.statevector.compiler.tables import Tables
+from qbench_plugins.backends.statevector.encoding import Encoder
+from qbench_plugins.backends.statevector.kernels import matrix as kernels
+from qbench_plugins.backends.statevector.kernels.moves import BRA, SOURCE, TARGET
+from qbench_plugins.backends.statevector.kernels.tracing import LANES
+from qbench_plugins.backends.statevector.simulator import aligned, checked_cotangent
+
+_MAX_QUBITS = 5
+_MIN_ROWS = 16
+
+
+def pays(qubits: int, observables: Sequence[PauliSum], rows: int) -> bool:
+    return qubits <= _MAX_QUBITS and rows >= max(_MIN_ROWS, 2 << qubits) and not any(o.others for o in observables)
+
+
+class MatrixSimulator:
+    """The matrix is itself a state, whose upper qubits number the basis states and their multiples by i."""
+
+    def __init__(
+        self, before: Sequence[Gate], after: Sequence[Gate], qubits: int, observables: Sequence[PauliSum], sizes: Sizes
+    ) -> None:
+        qubits = max(qubits, LANE_BITS)
+        size, total = 2 << qubits, 2 * qubits + 1
+        self._encoder = Encoder(before, qubits, sizes, by_row=True)
+        structure = analyse(after, total, (), from_zero=False)
+        self._plan = plan = Plan(structure, Tables(total), Sizes(sizes.parameters, 0, 1), True, "state")
+        self._backward = plan.backward
+
+        # A state's floats lie as 8 real parts, then 8 imaginary parts.
+        amplitude, part = np.divmod(np.arange(size), 2)
+        places = amplitude // LANES * 2 * LANES + part * LANES + amplitude % LANES
+        self._identity, self._matrix, self._bra = (aligned(size, size) for _ in range(3))
+        self._identity[:] = np.eye(size)[places]
+        self._work = aligned(1, plan.space.size)[0]
+        for word, array in ((SOURCE, self._identity), (TARGET, self._matrix), (BRA, self._bra)):
+            self._work.view(np.int64)[word] = array.ctypes.data
+
+        self._costs = aligned(len(observables), size)
+        for line, observable in zip(self._costs, observables, strict=True):
+            line[places] = np.resize(observable.diagonal.diagonal(), size // 2)[amplitude]
+        self._columns = aligned(size, -(-len(observables) // LANES) * LANES)
+        self._columns[:] = np.pad(self._costs, ((0, -len(observables) % LANES), (0, 0))).T
+        self._spare = aligned(kernels.CHUNK, size + self._columns.shape[1])
+        self._states = aligned(0, size)
+
+    def expectations(self, thetas: Array, rows: Array) -> Array:
+        starts, values = self._starts(rows), np.empty((len(thetas), len(rows), len(self._costs)))
+        for theta, out in zip(thetas, values, strict=True):
+            self._forward(theta, starts, out)
+        return values
+
+    def vjp(self, theta: Array, rows: Array) -> tuple[Array, Pullback]:
+        starts, values = self._starts(rows), np.empty((len(rows), len(self._costs)))
+        self._forward(theta, starts, values)
+
+        def pullback(cotangent: Array) -> Array:
+            weights = checked_cotangent(cotangent, values)
+            if len(starts) > len(rows):
+                weights = np.concatenate([weights, np.zeros((len(starts) - len(rows), weights.shape[1]))])
+            arrays = (self._bra, starts, self._costs, self._states, self._spare, weights)
+            return kernels.gradient(self._backward, self._work, len(theta), *arrays)
+
+        return values, pullback
+
+    def _starts(self, rows: Array) -> Array:
+        starts = self._encoder.states(rows)
+        if len(self._states) < len(starts):
+            self._states = aligned(*starts.shape)
+        return starts
+
+    def _forward(self, theta: Array, starts: Array, out: Array) -> None:
+        arrays = (self._matrix, starts, self._columns, self._states, self._spare, out)
+        kernels.expectations(self._plan.forward, self._work, theta, *arrays)
