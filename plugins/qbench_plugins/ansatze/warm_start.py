@@ -82,7 +82,8 @@ class WarmStartQaoa(QaoaBase):
             candidates = np.atleast_2d(self.relaxation.solve(task, rng).solution)
         else:
             candidates = _solve(self.relaxation, task, self.tries, rng)
-        best = candidates[task.hamiltonian.values(_rounded(candidates)).argmin()].astype(float)
+        strings = _rounded(candidates)
+        best = candidates[np.lexsort((task.hamiltonian.values(strings), ~task.feasible(strings)))[0]].astype(float)
         return 1 - best if _flip_symmetric(task) and best[0] > 0.5 else best  # one spelling of each cut
 
     def _same_circuit(self) -> dict[str, Any]:
@@ -90,11 +91,12 @@ class WarmStartQaoa(QaoaBase):
 
 
 def _solve(relaxation: str, task: CostTask, tries: int, rng: np.random.Generator) -> Array:
-    from qbench.optimisation.semidefinite import relax
+    if relaxation == "sdp":
+        from qbench.optimisation.semidefinite import relax
+
+        return relax(task).round(tries, rng)
     from qbench_plugins.ansatze._box import box_minima
 
-    if relaxation == "sdp":
-        return relax(task).round(tries, rng)
     return box_minima(Energy(task.hamiltonian).scaled, tries, rng)
 
 

@@ -28,7 +28,7 @@ class Clustering(CostProblem):
     """Split a table's rows into two clusters so that the most distance lies between them. Each row is a qubit."""
 
     name = "clustering"
-    examples: ClassVar = [{"dataset": "cars"}]
+    examples = [{"dataset": "cars"}]
     # The same rows are drawn however they are read and measured.
     not_drawn_from: ClassVar[frozenset[str]] = CostProblem.not_drawn_from | frozenset(
         ["file", "decimal", "columns", "target", "names", "metric", "scaling"]
