@@ -1,11 +1,12 @@
 """Ways to set QAOA's angles. Each takes the scaled cost H / s, and gives all gammas, then all betas."""
 
-import math
-
 import numpy as np
+from numpy.typing import ArrayLike
 
 from qbench.circuit import Array, Polynomial
 from qbench_plugins.ansatze._fixed_angles import FIXED_ANGLES
+
+_EDGES_SAMPLED = 1000
 
 
 def effective_degree(cost: Polynomial) -> float:
@@ -13,9 +14,32 @@ def effective_degree(cost: Polynomial) -> float:
     return float(4 * sum(order * (c**2).sum() for order, (_, c) in cost.orders.items()) / cost.size) or 1.0
 
 
-def gamma_unit(degree: float) -> float:
-    """The best gamma at depth 1 on a regular graph without triangles; at any depth, good gammas scale like it."""
-    return math.asin(1 / math.sqrt(max(degree, 1.0)))
+def rescaled(angles: Array, degrees: ArrayLike, cost: Polynomial) -> Array:
+    """Sets of angles (N, 2 depth) that suit these effective degrees, moved to the cost's own.
+
+    At any depth, good angles follow the best ones of depth 1. Those of gamma fall with the degree; so do those of
+    beta, if the degree comes with triangles.
+    """
+    own, degrees = effective_degree(cost), np.asarray(degrees, float)
+    if np.allclose(degrees, own, rtol=1e-12):
+        return angles
+    both, triangles = np.maximum(np.append(degrees, own), 1.0), _triangles_an_edge(cost) / own
+    gamma, beta = np.arcsin(both**-0.5), np.arctan2(2, np.sqrt(both / np.e) * np.sinh(triangles))
+    best = np.column_stack([gamma, beta])
+    return angles * np.repeat(best[-1] / best[:-1], angles.shape[1] // 2, axis=1)
+
+
+def _triangles_an_edge(cost: Polynomial) -> float:
+    """The mean number on an edge, each weighted by the product of its couplings, so that mixed signs cancel."""
+    from scipy.sparse import coo_array
+
+    pairs, halves = cost.order(2)
+    if not len(pairs):
+        return 0.0
+    upper = coo_array((2 * halves, tuple(pairs.T)), (cost.size, cost.size))
+    couplings, step = (upper + upper.T).tocsr(), 1 + len(pairs) // _EDGES_SAMPLED
+    (first, second), weights = pairs[::step].T, 2 * halves[::step]
+    return float((couplings[first] * couplings[second]).sum(axis=1) @ weights / (weights @ weights))
 
 
 def ramps(cost: Polynomial, depth: int) -> Array:
@@ -34,11 +58,7 @@ def fixed_angles(cost: Polynomial, depth: int) -> Array:
     """The published angles of the nearest degree that has this depth, rescaled to the cost's own degree."""
     degree = effective_degree(cost)
     nearest = min((d for d, p in FIXED_ANGLES if p == depth), key=lambda d: abs(d - degree))
-    return scale_gammas(np.concatenate(FIXED_ANGLES[nearest, depth]), gamma_unit(degree) / gamma_unit(nearest))
-
-
-def scale_gammas(angles: Array, factor: float) -> Array:
-    return angles * np.repeat([factor, 1.0], len(angles) // 2)
+    return rescaled(np.reshape(FIXED_ANGLES[nearest, depth], (1, -1)), [nearest], cost).ravel()
 
 
 def interpolate(angles: Array) -> Array:

@@ -10,7 +10,7 @@ from typing_extensions import TypedDict
 from qbench.circuit import Array, Polynomial
 from qbench.errors import InputError, unknown
 from qbench.interfaces import InputFile
-from qbench_plugins.ansatze._angles import gamma_unit, scale_gammas
+from qbench_plugins.ansatze._angles import rescaled
 
 Transfer = TypedDict("Transfer", {"from": InputFile, "where": NotRequired[dict[str, Any]]})
 with_config(ConfigDict(extra="forbid"))(Transfer)
@@ -24,8 +24,8 @@ def periods(cost: Polynomial, x_mixer: bool) -> Array:
     return np.array([gamma, beta if x_mixer else 0.0])
 
 
-def median_angles(transfer: Transfer, like: Mapping[str, Any]) -> Array:
-    """The median over the chosen trials whose fields are `like` these, with gammas in units of `gamma_unit`."""
+def earlier_angles(transfer: Transfer, like: Mapping[str, Any]) -> list[list[float]]:
+    """For each chosen trial whose fields are `like` these, its effective degree and then its angles."""
     from qbench.results import Results
 
     source = transfer["from"]
@@ -38,11 +38,12 @@ def median_angles(transfer: Transfer, like: Mapping[str, Any]) -> Array:
     repeats = results.array("angle_periods")
     # Seeds of a trial without randomness are one result.
     distinct = {(row["instance"], *row["parameters"]): row for row in rows}.values()
-    angles = [
-        scale_gammas(_folded(row["parameters"], *repeats[row["trial"]]), 1 / gamma_unit(row["effective_degree"]))
-        for row in distinct
-    ]
-    return np.asarray(np.median(angles, axis=0))
+    return [[row["effective_degree"], *_folded(row["parameters"], *repeats[row["trial"]]).tolist()] for row in distinct]
+
+
+def median_angles(earlier: list[list[float]], cost: Polynomial) -> Array:
+    table = np.array(earlier)
+    return np.asarray(np.median(rescaled(table[:, 1:], table[:, 0], cost), axis=0))
 
 
 def _flat(where: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import cached_property, partial
+from importlib import import_module
 from typing import Any, Literal
 
 from pydantic import Field
@@ -10,18 +11,10 @@ from qbench.circuit import Angle, Array, Circuit, Polynomial, parameter
 from qbench.errors import Unsupported
 from qbench.interfaces import Energy, Model, Preparation, Stage
 from qbench.optimisation import CostTask
-from qbench_plugins.ansatze._angles import (
-    effective_degree,
-    fixed_angles,
-    gamma_unit,
-    interpolate,
-    ramps,
-    random_angles,
-    scale_gammas,
-)
+from qbench_plugins.ansatze._angles import effective_degree, fixed_angles, interpolate, ramps, random_angles
 from qbench_plugins.ansatze._cvar import CostAnsatz
 from qbench_plugins.ansatze._fixed_angles import DEEPEST_FIXED
-from qbench_plugins.ansatze._transfer import Transfer, median_angles, periods
+from qbench_plugins.ansatze._transfer import Transfer, earlier_angles, median_angles, periods
 from qbench_plugins.ansatze._xy import append_dicke_state, append_xy_ring, depends_only_on_weight
 
 
@@ -79,7 +72,7 @@ class QaoaBase(CostAnsatz):
         if isinstance(self.initial, list):
             return self.given_start(self.initial, 2 * self.depth)
         if isinstance(self.initial, dict):
-            return scale_gammas(self._transferred, gamma_unit(effective_degree(cost)))
+            return median_angles(self._transferred, cost)
         if self.initial == "random":
             return random_angles(cost, self.depth, self.depth, preparation.rng)
         return fixed_angles(cost, self.depth) if self.initial == "fixed" else ramps(cost, self.depth)
@@ -88,6 +81,10 @@ class QaoaBase(CostAnsatz):
         if isinstance(self.initial, dict):
             _ = self._transferred
 
+    def warm_up(self) -> None:
+        if self.initial == "fixed" or isinstance(self.initial, dict):
+            import_module("scipy.sparse")
+
     def accept(self, task: Any) -> None:
         super().accept(task)
         if self.initial == "fixed" and self.depth > DEEPEST_FIXED:
@@ -95,13 +92,13 @@ class QaoaBase(CostAnsatz):
 
     def identity(self) -> dict[str, Any]:
         """A run folder also holds times and a report, so transferred angles count by their values."""
-        angles = {"initial": {"from": self._transferred.round(12).tolist()}} if isinstance(self.initial, dict) else {}
+        angles = {"initial": {"from": self._transferred}} if isinstance(self.initial, dict) else {}
         return super().identity() | angles
 
     @cached_property
-    def _transferred(self) -> Array:
+    def _transferred(self) -> list[list[float]]:
         assert isinstance(self.initial, dict)
-        return median_angles(self.initial, self._same_circuit())
+        return earlier_angles(self.initial, self._same_circuit())
 
     def _same_circuit(self) -> dict[str, Any]:
         """The row fields of trials whose angles mean what ours do."""
