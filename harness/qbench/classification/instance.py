@@ -193,7 +193,7 @@ class LabelledInstance(Instance):
         spread = np.bincount(pairs % len(data.classes), minlength=len(data.classes))
         if spread.min() < 2:
             raise InputError(
-                f"class {data.classes[spread.argmin()]!r} is in only one {unit}, so it cannot be both learned and "
+                f"class {data.classes[int(spread.argmin())]!r} is in only one {unit}, so it cannot be both learned and "
                 "tested; check `target`, leave the class out with `classes`, or give a `test_file`"
             )
         if self.fold and self.fold[1] > (units := len(np.unique(groups))):

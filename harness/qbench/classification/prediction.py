@@ -69,6 +69,8 @@ class Predictor:
 
     def _inputs(self, rows: Any) -> Inputs:
         names, categorical = list(self.preprocessing.names), list(self.preprocessing.levels)
+        if hasattr(rows, "to_frame") and rows.index.inferred_type == "string":  # one row of a frame
+            rows = rows.to_dict()
         records = isinstance(rows, list) and bool(rows) and isinstance(rows[0], Mapping)
         if not (records or isinstance(rows, Mapping) or hasattr(rows, "columns")):
             if categorical:
@@ -78,7 +80,7 @@ class Predictor:
         import pandas as pd
 
         one_row = isinstance(rows, Mapping) and all(np.ndim(value) == 0 for value in rows.values())
-        frame = pd.DataFrame([rows] if one_row else rows).rename(columns=lambda name: str(name).strip())
+        frame = pd.DataFrame([rows] if one_row else rows).rename(columns=lambda name: " ".join(str(name).split()))
         if missing := [name for name in names + categorical if name not in frame]:
             raise InputError(
                 f"the rows lack the column {missing[0]!r}; the classifier reads {names + categorical!r:.300}"

@@ -87,7 +87,11 @@ class Preprocessing:
 
     def __call__(self, inputs: Inputs) -> Array:
         """Shape (N, size)."""
-        return np.concatenate([np.empty((0, self.size)), *self.blocks(inputs)])
+        features, done = np.empty((len(inputs), self.size)), 0
+        for block in self.blocks(inputs):
+            features[done : done + len(block)] = block
+            done += len(block)
+        return features
 
     def blocks(self, inputs: Inputs) -> Iterator[Array]:
         step = max(1, _BLOCK_VALUES // len(self._columns))
@@ -98,7 +102,9 @@ class Preprocessing:
             if self.weights is not None:
                 with _one_thread():
                     block = block @ self.weights
-            yield block * self.gain + self.offset
+            if np.any(self.gain != 1) or np.any(self.offset):
+                block = block * self.gain + self.offset
+            yield block
 
     def arrays(self) -> dict[str, Array]:
         """What a trial stores, and `from_arrays` reads."""
@@ -169,9 +175,11 @@ def _principal_axes(before: Preprocessing, inputs: Inputs, count: int, standardi
 
 
 def _overall_moments(unreduced: Preprocessing, inputs: Inputs) -> tuple[Any, Any]:
-    count = len(inputs) * unreduced.size
-    mean = sum(block.sum() for block in unreduced.blocks(inputs)) / count
-    return mean, np.sqrt(sum(((block - mean) ** 2).sum() for block in unreduced.blocks(inputs)) / count)
+    sizes, means, variances = np.array(
+        [(block.size, block.mean(), block.var()) for block in unreduced.blocks(inputs)]
+    ).T
+    mean = np.average(means, weights=sizes)
+    return mean, np.sqrt(np.average(variances + (means - mean) ** 2, weights=sizes))
 
 
 def _inverse(spread: Array, size: Array) -> Array:

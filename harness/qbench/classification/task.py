@@ -41,9 +41,9 @@ class LabelledTask(Task):
         """Whether the features are fewer than, or a mixture of, the original columns."""
         return self.preprocessing.weights is not None
 
-    def original(self) -> Array:
-        """The training rows with every original column, and categories as 0/1 columns."""
-        return self.preprocessing.unreduced()(self.data.inputs)
+    def original(self, rows: Indices | slice = slice(None)) -> Array:
+        """The training rows, or some of them, with every original column, and categories as 0/1 columns."""
+        return self.preprocessing.unreduced()(self.data.inputs.take(rows))
 
     def scaled(self, default: Scaling) -> Preprocessing:
         """`preprocessing`, then the scaling that the problem asks for, or else `default`."""

@@ -1,6 +1,7 @@
 """The figures of analyzer `learning`."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -37,7 +38,7 @@ def _figure(block: Block, curves: Mapping[str, Sequence[Array]]) -> Figure:
     for index, name in enumerate(names):
         steps, table = aligned(curves[name], along)
         steps = steps if by_epoch else np.maximum(steps, 1)
-        look = style(index) | {"markevery": [len(steps) - 1]}
+        look: dict[str, Any] = style(index) | {"markevery": [len(steps) - 1]}
         for axes, field in zip(panels, _PANELS, strict=True):
             values = table[:, :, COLUMNS.index(field)]
             (series[name],) = axes.plot(steps, values.mean(axis=0), **look)

@@ -39,7 +39,8 @@ def _with_all_features(block: Block) -> list[str]:
     if not (numbers(block.rows, "features") < numbers(block.rows, "original_features")).any():
         return []
     means = block.means("accuracy" + _ALL)
-    return sorted((name for name in means if means[name].units), key=lambda name: -means[name].mean)
+    names = block.rows["method"][block.rows["baseline"] != "majority"].unique() if block.baselines else ()
+    return sorted((name for name in names if means[name].units), key=lambda name: -means[name].mean)
 
 
 def _row(block: Block, name: str, suffix: str) -> dict[str, Any]:
@@ -55,6 +56,8 @@ def _row(block: Block, name: str, suffix: str) -> dict[str, Any]:
 def _note(block: Block) -> str:
     note = "Balanced accuracy, F1 and ROC AUC weigh every class equally. "
     note += shown.interval_note(list(block.means("accuracy").values()))
+    for name in block.rows["method"][numbers(block.rows, "fitted_rows") < numbers(block.rows, "train_rows")].unique():
+        note += f" {name} was fitted on a sample of the training rows; raise its `fit_rows` to use them all."
     if not (block.rows["test_kind"] == "fixed").any():
         return note
     rows = _most(block, "test_rows")

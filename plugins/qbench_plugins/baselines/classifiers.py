@@ -38,7 +38,9 @@ class TunedClassifier(Baseline):
     folds: int = Field(3, ge=2, le=20)
     """Folds of the cross-validation that picks its settings."""
     tuning_rows: int = Field(2000, ge=20)
-    """The cross-validation uses about this many training rows at most; the final fit uses all."""
+    """The cross-validation uses about this many training rows at most."""
+    fit_rows: int | None = Field(None, ge=20)
+    """The final fit uses about this many training rows at most. Left out: all of them."""
     all_features: bool = True
     """Where the problem pools or reduces its columns, fit on the original ones too, for `accuracy_all_features`."""
 
@@ -58,13 +60,14 @@ class TunedClassifier(Baseline):
         from qbench_plugins.baselines._cross_validation import fit_tuned
 
         fit = partial(fit_tuned, self, task, seed=int(rng.integers(2**31)))
+        image = task.data.image is not None
         began = perf_counter()
-        on_features, chosen = fit(task.features)
-        scalars = {"wall_s": perf_counter() - began, "chosen": chosen}
+        on_features, chosen, rows = fit(lambda rows: task.features[rows], image and not task.reduction.components)
+        scalars = {"wall_s": perf_counter() - began, "chosen": chosen, "fitted_rows": rows}
         if not (task.reduced and self.all_features):
             return Answer(Fitted(on_features), scalars)
         began = perf_counter()
-        on_original, chosen = fit(task.original())
+        on_original, chosen, _ = fit(task.original, image)
         scalars |= {"all_features_s": perf_counter() - began, "chosen_all_features": chosen}
         return Answer(Fitted(on_features, on_original), scalars)
 
@@ -87,6 +90,9 @@ class Svc(TunedClassifier):
 
     name = "svc"
     module = "sklearn.svm"
+
+    fit_rows: int | None = Field(10_000, ge=20)
+    """The final fit uses about this many training rows at most: its time grows with their square."""
 
     def estimator(self, seed: int) -> Any:
         return import_module(self.module).SVC(break_ties=True)

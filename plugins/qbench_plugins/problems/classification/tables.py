@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -16,6 +17,7 @@ from qbench_plugins.problems._tables import DataTable, DecimalMark, read_table
 from qbench_plugins.problems._tables.table import folded
 
 MAX_CATEGORIES = 100
+_IDENTIFIER = re.compile(r"(?i:(.*[ _.-])?id|index|row([ _.-]?(no|number))?|unnamed: 0)|.*[a-z](Id|ID)")
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,7 @@ def load_files(
     """The training file alone decides the classes and what each column holds."""
     table = _read(file, target, selection)
     if selection.classes is None:
-        _refuse_two_spellings(table, target, table.labels(target), "name the labels to keep in `classes`")
+        table.refuse_two_spellings(target, table.labels(target), "name the labels to keep in `classes`")
     data = dataset_of(table, target, selection)
     if test_file is None:
         return data, None
@@ -61,10 +63,12 @@ def dataset_of(table: DataTable, target: str, selection: Selection) -> Dataset:
     coded = [table.find(name) for name in selection.categories]
     worded = [name for name in columns if name in coded or not table.is_numeric(name)]
     inputs = _inputs(table, [name for name in columns if name not in worded], worded)
+    if selection.columns is None:
+        _refuse_serial_numbers(table, inputs)
     for name, text in inputs.categories.items():
         _refuse_identifiers(table, name, text)
         if name not in coded:
-            _refuse_two_spellings(table, name, text.tolist(), "name the column in `categories` if they differ")
+            table.refuse_two_spellings(name, text.tolist(), "name the column in `categories` if they differ")
     groups = None if selection.group is None else np.array(_groups(table, selection.group))
     return Dataset.of(inputs, np.array(labels), classes, groups)
 
@@ -126,6 +130,16 @@ def _inputs(table: DataTable, numeric: Sequence[str], worded: Sequence[str]) -> 
     return Inputs(table.numbers(numeric), numeric, {name: category_text(np.array(table.text(name))) for name in worded})
 
 
+def _refuse_serial_numbers(table: DataTable, inputs: Inputs) -> None:
+    """In a file that is sorted by class, a row's number gives its label away."""
+    for name, values in zip(inputs.names, inputs.numbers.T, strict=True):
+        if _IDENTIFIER.fullmatch(name) and not (values % 1).any() and len(np.unique(values)) == len(values):
+            raise InputError(
+                f"{table.source}: column {name!r} numbers the rows, which can give the answer away; add it to "
+                "`exclude`, or name it in `columns` if it is a measurement"
+            )
+
+
 def _refuse_identifiers(table: DataTable, name: str, text: Array) -> None:
     count = len(np.unique(text))
     if count > min(MAX_CATEGORIES, max(3, len(text) // 2)):
@@ -133,12 +147,3 @@ def _refuse_identifiers(table: DataTable, name: str, text: Array) -> None:
             f"{table.source}: column {name!r} has {count:,} different values in {len(text):,} rows, too many for a "
             f"category; add it to `exclude`, or make it the `group` if its rows belong together"
         )
-
-
-def _refuse_two_spellings(table: DataTable, name: str, values: Sequence[Label], remedy: str) -> None:
-    """'Yes' and 'yes' may be one value, and 'Aa' and 'AA' two."""
-    seen: dict[str, Label] = {}
-    for value in dict.fromkeys(values):
-        if (first := seen.setdefault(str(value).casefold(), value)) != value:
-            problem = f"{value!r} and {first!r} differ only in letter case; spell them alike, or {remedy}"
-            raise table.error(values.index(value), name, problem)
