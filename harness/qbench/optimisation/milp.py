@@ -40,7 +40,7 @@ def solve(task: CostTask, node_limit: int) -> Solved:
         program.add_rows(np.arange(task.size)[None], 1.0, task.hamming_weight, task.hamming_weight)
     if task.violation is not None and _needs_violation(task):
         violation = in_bits(task.violation)
-        if task.closed_downwards and violation.constant < FEASIBLE_BELOW:  # every product must be 0
+        if task.closed_downwards:  # every product must be 0
             for order, (indices, _) in violation.orders.items():
                 program.add_rows(indices, 1.0, -np.inf, order - 1)
         else:
@@ -61,7 +61,10 @@ def solve(task: CostTask, node_limit: int) -> Solved:
     best = None if result.x is None else task.best_of(np.round(result.x[None, : task.size]).astype(np.uint8))
     dual = result.get("mip_dual_bound")
     bound = float(task.sign * (dual * scale + cost.constant)) if dual is not None and np.isfinite(dual) else None
-    proven = result.status == 2 or (result.status == 0 and best is not None)
+    proven = result.status == 2
+    if result.status == 0 and best is not None and bound is not None:  # its tolerances add up over huge coefficients
+        value = float(task.objective.values(best))
+        proven = task.sign * (value - bound) <= 1e-5 * scale + task.tolerance
     return Solved(best, proven, bound, int(result.get("mip_node_count") or 0))
 
 

@@ -91,7 +91,8 @@ class CostTask(Task):
     @cached_property
     def closed_downwards(self) -> bool:
         """Whether clearing a bit is known to keep a string feasible, as for independent sets."""
-        return self.violation is not None and only_grows(self.violation)
+        zeros = np.zeros(self.size, np.uint8)
+        return self.violation is not None and bool(self.feasible(zeros)) and only_grows(self.violation)
 
     @cached_property
     def tolerance(self) -> float:

@@ -118,7 +118,7 @@ def _as_json(value: Any) -> Any:
     if isinstance(value, Component):
         return {"use": value.name} | ({} if value.label is None else {"label": value.label}) | value.written()
     if isinstance(value, dict):
-        return {key: _as_json(item) for key, item in value.items()}
+        return {str(key): _as_json(item) for key, item in value.items()}
     if isinstance(value, list):
         return [_as_json(item) for item in value]
     return value if isinstance(value, str | int | float | None) else str(value)

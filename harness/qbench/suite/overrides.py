@@ -19,12 +19,12 @@ def apply_overrides(data: dict[str, Any], overrides: Iterable[str], registry: Re
         try:
             if not equals:
                 raise InputError("expected PATH=VALUE, such as ansatz.depth=4")
-            _apply(data, path.strip(), _parse(text.strip()), registry)
+            _apply(data, path.strip(), parse_value(text.strip()), registry)
         except InputError as error:
             raise InputError(f"--set {override}: {error}") from None
 
 
-def _parse(text: str) -> Any:
+def parse_value(text: str) -> Any:
     """A TOML value; anything else is a string, so names need no quotes."""
     try:
         return tomllib.loads(f"value = {text}")["value"]

@@ -81,6 +81,8 @@ def _title(component: Component, swept: list[str]) -> str:
 def _shown(value: Any) -> str:
     if isinstance(value, str):
         return value
+    if isinstance(value, dict) and list(value) == ["use"]:
+        return str(value["use"])
     if isinstance(value, list) and (len(value) > _SHOWN or len(json.dumps(value)) > _SHOWN):
         return f"[{len(value)} values, {digest(value)[:6]}]"
     return json.dumps(value)

@@ -59,7 +59,7 @@ def grid(nodes: int, rows: int | None) -> Indices:
 
 
 def heavy_hex(nodes: int) -> Indices:
-    """A connected, roundish patch of the lattice: rings of 12 join from the centre outwards until `nodes` is reached."""
+    """A connected, roundish patch of the lattice: rings of 12 join from the centre outwards, up to `nodes`."""
     reach = math.isqrt(nodes) // 3 + 2
     cells = sorted(product(range(-reach, reach + 1), repeat=2), key=lambda c: c[0] ** 2 + c[0] * c[1] + c[1] ** 2)
     number: dict[tuple[int, int], int] = {}

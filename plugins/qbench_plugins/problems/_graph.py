@@ -42,6 +42,22 @@ def check_weights(weights: Array, place: Callable[[int], str]) -> None:
         raise InputError(f"{place(k)}: a weight must be a finite number of size up to 1e100, got {weights[k]}")
 
 
+def first_of_repeats(
+    labels: list[str], pairs: Indices, weights: Array, place: Callable[[int], str], remedy: str
+) -> Indices:
+    """Where each pair, either way round, is first listed, in the order of the pairs. Its repeats must agree."""
+    order, is_first = _sorted(pairs, len(labels))
+    clashes = 1 + np.flatnonzero(~is_first[1:] & (np.diff(weights[order]) != 0))
+    if len(clashes):
+        k = clashes[order[clashes].argmin()]
+        later, earlier = order[k], order[k - 1]
+        raise InputError(
+            f"{place(later)}: the pair {labels[pairs[later, 0]]}, {labels[pairs[later, 1]]} has weight "
+            f"{weights[later]:.15g}, but {weights[earlier]:.15g} at {place(earlier)}. {remedy}"
+        )
+    return order[is_first]
+
+
 def simple_graph(
     name: str, labels: list[str], pairs: Indices, weights: Array, place: Callable[[int], str], repeats: Repeats = "once"
 ) -> Graph:
@@ -50,27 +66,29 @@ def simple_graph(
     if not labels:
         raise InputError("the graph has no nodes")
     check_weights(weights, place)
-    low, high = np.minimum(*pairs.T), np.maximum(*pairs.T)
-    order = np.flatnonzero(low != high)
-    keys = (low * len(labels) + high)[order]
-    by_key = np.argsort(keys, kind="stable")
-    order, is_first = order[by_key], np.diff(keys[by_key], prepend=-1) != 0
-    starts, weights = np.flatnonzero(is_first), weights[order]
-    if repeats == "once":
-        clashes = 1 + np.flatnonzero(~is_first[1:] & (weights[1:] != weights[:-1]))
-        if len(clashes):
-            k = clashes[order[clashes].argmin()]
-            raise InputError(
-                f"{place(order[k])}: the edge between {labels[low[order[k]]]} and {labels[high[order[k]]]} has weight "
-                f"{weights[k]}, but {weights[k - 1]} at {place(order[k - 1])}. Graphs here are undirected; "
-                'repeats = "add" adds up repeated and opposite edges'
-            )
-    merged = np.add.reduceat(weights, starts) if repeats == "add" and len(starts) else weights[starts]
-    return Graph(name, labels, np.column_stack([low, high])[order[starts]], merged)
+    if repeats == "add" and len(pairs):
+        order, is_first = _sorted(pairs, len(labels))
+        kept, merged = order[is_first], np.add.reduceat(weights[order], np.flatnonzero(is_first))
+    else:
+        remedy = 'Graphs here are undirected; repeats = "add" adds up repeated and opposite edges'
+        kept = first_of_repeats(labels, pairs, weights, place, remedy)
+        merged = weights[kept]
+    low, high = np.minimum(*pairs.T)[kept], np.maximum(*pairs.T)[kept]
+    return Graph(name, labels, np.column_stack([low, high])[low != high], merged[low != high])
+
+
+def undirected(
+    name: str, labels: list[str], arcs: Indices, weights: Array, place: Callable[[int], str], repeats: Repeats = "once"
+) -> Graph:
+    """From a directed graph. A symmetric one has each edge once; in any other, a cut counts every arc that crosses."""
+    forwards, backwards = np.lexsort((weights, *arcs.T)), np.lexsort((weights, *arcs.T[::-1]))
+    if (arcs[forwards] == arcs[backwards, ::-1]).all() and (weights[forwards] == weights[backwards]).all():
+        return simple_graph(name, labels, arcs, weights, place, repeats)
+    return simple_graph(f"{name} (arcs added)", labels, arcs, weights, place, "add")
 
 
 def from_networkx(name: str, graph: Any, repeats: Repeats = "once", weight: str | None = "weight") -> Graph:
-    """`weight` names the edges' attribute; None gives every edge the weight 1."""
+    """`weight` names the edges' attribute; None gives every edge the weight 1. Parallel edges add up."""
     edges = list(graph.edges(data=True))
     labels, ends = numbered([label_of(node) for edge in edges for node in edge[:2]], map(label_of, graph))
     if len(labels) < len(graph):
@@ -85,4 +103,12 @@ def from_networkx(name: str, graph: Any, repeats: Repeats = "once", weight: str 
             weights[k] = float(data.get(weight, 1))
         except (TypeError, ValueError, OverflowError):
             raise InputError(f"{place(k)}: a weight must be a number, got {data[weight]!r:.40}") from None
-    return simple_graph(name, labels, ends.reshape(-1, 2), weights, place, repeats)
+    build = undirected if graph.is_directed() else simple_graph
+    return build(name, labels, ends.reshape(-1, 2), weights, place, "add" if graph.is_multigraph() else repeats)
+
+
+def _sorted(pairs: Indices, size: int) -> tuple[Indices, Array]:
+    """The order that puts equal pairs together, and which of them begin a run."""
+    keys = np.minimum(*pairs.T) * size + np.maximum(*pairs.T)
+    order = np.argsort(keys, kind="stable")
+    return order, np.diff(keys[order], prepend=-1) != 0

@@ -11,7 +11,7 @@ from qbench.circuit import Array, Indices
 from qbench.interfaces import InputFile
 from qbench.optimisation import CostProblem
 from qbench_plugins.problems import _generators
-from qbench_plugins.problems._graph import MAX_NODES, Graph, Repeats, check_size, simple_graph
+from qbench_plugins.problems._graph import MAX_NODES, MAX_WEIGHT, Graph, Repeats, check_size, simple_graph
 from qbench_plugins.problems._labels import counted, label_of, numbered, numbers_from
 
 Family = Literal[
@@ -23,6 +23,7 @@ Weights = Literal["unit", "uniform", "normal", "signs", "integers"]
 
 class GraphProblem(CostProblem):
     not_drawn_from = CostProblem.not_drawn_from | {"weights"}
+    examples = [{"graph": "regular", "nodes": 6, "degree": 3}, {"edges": [[0, 1, 2.5], [1, 2]]}]
 
     edges: list[list[int | float | str]] | None = None
     """Each is [node, node] or [node, node, weight]. Nodes may be numbers or names."""
@@ -32,6 +33,8 @@ class GraphProblem(CostProblem):
     """A graph file, a folder or a glob; each graph is an instance."""
     format: GraphFormat | None = None
     """The layout of `file`, where its content does not settle it."""
+    columns: list[str] | None = Field(None, min_length=2, max_length=3)
+    """In a table of edges with an unusual header: the names of the two nodes' columns, and of the weight's."""
     nodes: Annotated[int, Field(ge=1, le=MAX_NODES)] | list[int | str] | None = None
     """The number of nodes. Beside `edges` it keeps isolated nodes, and may list every label instead."""
     degree: int = Field(3, ge=0)
@@ -53,6 +56,8 @@ class GraphProblem(CostProblem):
         for number, edge in enumerate(edges or [], 1):
             if len(edge) != 2 and (len(edge) != 3 or isinstance(edge[2], str)):
                 raise ValueError(f"edge {number} should be [node, node] or [node, node, weight], got {edge!r:.80}")
+            if len(edge) == 3 and not abs(edge[2]) <= MAX_WEIGHT:
+                raise ValueError(f"edge {number} should have a weight of size up to 1e100")
         return edges
 
     @field_validator("nodes")
@@ -72,8 +77,10 @@ class GraphProblem(CostProblem):
         if len(sources) != 1:
             hint = " (edges = [] for a graph without any)" if self.nodes and not sources else ""
             raise ValueError(f"give one of edges, graph and file{hint}, got {' and '.join(sources) or 'none'}")
-        if self.format and not self.file:
-            raise ValueError("format describes a file, and there is none")
+        if (self.format or self.columns) and not self.file:
+            raise ValueError(f"{'format' if self.format else 'columns'} describes a file, and there is none")
+        if self.columns and (self.format not in (None, "edges") or len(set(self.columns)) < len(self.columns)):
+            raise ValueError("columns names different columns in a table of edges")
         if not self.graph and (idle := self.model_fields_set & {"degree", "probability", "rows"}):
             raise ValueError(f"{min(idle)} shapes a generated graph, so it does not go with {sources[0]}")
         if self.nodes is not None and (self.file or self.graph in _generators.NAMED):
@@ -102,12 +109,11 @@ class GraphProblem(CostProblem):
         """Weights have a stream of their own, so the same graphs are drawn with any `weights`."""
         graph_rng, weight_rng = rng.spawn(2)
         random_graph = self.graph in ("regular", "random")
-        count = self.instances if random_graph or self.weights not in (None, "unit") else 1
         for graph in self._sources(graph_rng):
-            for k in range(count):
+            for k in range(self.instances if self._is_random() else 1):
                 drawn = self._generated(graph_rng) if random_graph and k else graph
                 suffix = f"-{self.weights}" if self.weights else ""
-                suffix += f"-{k}" if random_graph or self.weights not in (None, "unit") else ""
+                suffix += f"-{k}" if self._is_random() else ""
                 drawn = replace(drawn, name=drawn.name + suffix)
                 yield self.reweighted(drawn, weight_rng) if self.weights else drawn
 
@@ -126,11 +132,14 @@ class GraphProblem(CostProblem):
                 return rng.integers(1, 11, count).astype(float)
         return np.ones(count)
 
+    def _is_random(self) -> bool:
+        return self.graph in ("regular", "random") or self.weights not in (None, "unit")
+
     def _sources(self, rng: np.random.Generator) -> Iterator[Graph]:
         if self.file:
             from qbench_plugins.problems._files.graphs import read_graphs
 
-            yield from read_graphs(self.file, self.format, self.repeats)
+            yield from read_graphs(self.file, self.format, self.repeats, self.columns)
         elif self.edges is not None:
             yield self._inline(self.edges)
         elif self.graph in _generators.NAMED:

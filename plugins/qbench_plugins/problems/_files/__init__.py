@@ -1,0 +1,1 @@
+"""Graphs, QUBOs and binary programs from the files in which they are published."""

@@ -1,0 +1,202 @@
+"""Edge lists as people save them: any separator, numbers or names for nodes, with or without a header."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from qbench import InputError
+from qbench.circuit import Array, Indices
+from qbench.errors import unknown
+from qbench_plugins.problems._files.lists import Entries
+from qbench_plugins.problems._files.text import TextFile, as_numbers
+from qbench_plugins.problems._graph import check_weights
+from qbench_plugins.problems._labels import numbered
+from qbench_plugins.problems._tables.cells import MISSING, looks_numeric, marks_shown, parse_numbers
+from qbench_plugins.problems._tables.table import folded, tidy
+
+_HEAD = 50  # the lines that decide the layout
+_END_NAMES = [
+    *(("source", "target"), ("source", "destination"), ("origin", "destination"), ("from", "to"), ("src", "dst")),
+    *(("start", "end"), ("node1", "node2"), ("nodea", "nodeb"), ("u", "v"), ("i", "j"), ("row", "col")),
+]
+_WEIGHT_NAMES = ["weight", "weights", "w", "cost", "value", "distance", "capacity", "strength", "length", "coupling"]
+_DECIMAL_COMMA = re.compile(r"[^\s,]+\s+[^\s,]+\s+[-+]?\d+(,\d+)?")
+_NETWORKX_DATA = re.compile(r"\{(?:.*'weight': (?:np\.\w+\()?([^,})]+))?.*\}$")
+
+
+@dataclass(frozen=True)
+class _Layout:
+    separator: str | None
+    """None for any run of spaces."""
+    first: int
+    """The first line of data."""
+    columns: Sequence[int]
+    """Of the two nodes, and of the weight if there is one."""
+    width: int
+
+
+def read_edge_table(file: TextFile, names: Sequence[str] | None, literal: bool) -> Entries:
+    """`names` are the columns that the user chose. With `literal`, a row that only looks out of place is an edge."""
+    lines = file.lines
+    if lines[-1].endswith("}"):  # networkx's write_edgelist
+        lines = [_NETWORKX_DATA.sub(lambda match: match[1] or "1", line) for line in lines]
+    layout = _layout(file, lines, names, literal)
+    body = lines[layout.first :]
+    table = as_numbers(body, layout.separator) if body else None
+    if table is not None and table.shape[1] == layout.width and _are_ids(ends := table[:, layout.columns[:2]]):
+        ids, places = np.unique(ends.astype(np.int64), return_inverse=True)
+        weights = table[:, layout.columns[2]] if len(layout.columns) == 3 else np.ones(len(table))
+        place = file.places(range(layout.first, len(lines)))
+        check_weights(weights, place)
+        return Entries(list(map(str, ids.tolist())), places.reshape(-1, 2), weights, place)
+    positions, cells = _rows(file, body, layout)
+    labels, pairs = _nodes(file, positions, cells[0], cells[1], literal)
+    could_be_header = not (literal or layout.first) and len(cells) == 2 and not looks_numeric(cells[0][0])
+    if could_be_header and len(pairs) > 1 and not np.isin(pairs[0], pairs[1:]).any():
+        raise file.error(0, 'is this a header or an edge? Set columns to its names, or format = "edges"')
+    weights = _weights(file, positions, cells[2]) if len(cells) == 3 else np.ones(len(pairs))
+    return Entries(labels, pairs, weights, file.places(positions))
+
+
+def _are_ids(ends: Array) -> bool:
+    return bool(((np.abs(ends) < 2**53) & (ends == np.floor(ends))).all())
+
+
+def _separator(lines: Sequence[str]) -> str | None:
+    if all(map(_DECIMAL_COMMA.fullmatch, lines[1:] or lines)) or as_numbers(list(lines)) is not None:
+        return None
+    counts = {separator: sum(separator in line for line in lines) for separator in "\t;|,"}
+    best = max(counts, key=counts.__getitem__)  # commas lose a tie: they may be decimal marks
+    return best if 2 * counts[best] >= len(lines) or (counts[best] and best in lines[-1]) else None
+
+
+def _split(line: str, separator: str | None) -> list[str]:
+    """Without empty cells at the end."""
+    if '"' in line:
+        try:
+            cells = next(csv.reader([line], delimiter=separator or " ", skipinitialspace=True))
+        except csv.Error:  # an overlong cell
+            cells = [line]
+    else:
+        cells = line.split(separator) if separator else line.partition(" # ")[0].split()
+    while cells and not cells[-1].strip():
+        cells.pop()
+    return cells
+
+
+def _key(name: str) -> str:
+    """A column's name without case, punctuation or a unit in brackets."""
+    return re.sub(r"[(\[].*|[\W_]", "", folded(name))
+
+
+def _layout(file: TextFile, lines: Sequence[str], names: Sequence[str] | None, literal: bool) -> _Layout:
+    separator = _separator(lines[:_HEAD])
+    head = [[tidy(cell) for cell in _split(line, separator)] for line in lines[:_HEAD]]
+    usual = Counter(len(row) for row in reversed(head) if row).most_common(1) or [(0, 0)]
+    width = usual[0][0]
+    for position, row in enumerate(head):
+        if columns := _named_columns(file, position, row, head[position + 1 :], names):
+            return _Layout(separator, position + 1, columns, len(row))
+        if len(row) == width and all(map(looks_numeric, row)):  # no header comes after an edge
+            break
+    if names:
+        present = {cell for row in head[:5] for cell in row if cell}
+        absent = next((name for name in names if folded(name) not in map(folded, present)), names[0])
+        raise InputError(unknown("column", absent, present))
+    if width not in (2, 3):
+        raise file.error(
+            next((k for k, row in enumerate(head) if len(row) == width), 0),
+            f"expected two nodes and perhaps a weight, got {width} cells; in a table with a header, set columns",
+        )
+    first = 0
+    if any(row and all(map(looks_numeric, row[2:] or row)) for row in head[1:]) and not (literal and width == 2):
+        numbered_nodes = all(looks_numeric(cell) for cell in head[-1][:2])
+        if numbered_nodes or width == 3:  # words above the numbers are a title or a header
+            first = next(k for k, row in enumerate(head) if any(map(looks_numeric, row)) or k == len(head) - 1)
+    header = head[first - 1] if first and len(head[first - 1]) == width else []
+    if header and width == 3 and _key(header[2]) not in _WEIGHT_NAMES:
+        raise file.error(first - 1, f"cannot tell what the columns {header} are; set columns = [NODE, NODE, WEIGHT]")
+    return _Layout(separator, first, range(width), width)
+
+
+def _named_columns(
+    file: TextFile, position: int, row: list[str], below: list[list[str]], names: Sequence[str] | None
+) -> list[int] | None:
+    """If `row` is the header: the columns to read."""
+    if names:
+        found = [folded(cell) for cell in row]
+        return [found.index(folded(name)) for name in names] if set(map(folded, names)) <= set(found) else None
+    keys = [_key(cell) for cell in row]
+    ends = next(([keys.index(a), keys.index(b)] for a, b in _END_NAMES if a in keys and b in keys), None)
+    if not ends or any(map(looks_numeric, row)):
+        return None
+    if len(row) == 2 and len(row[0]) == 1 and any(cell in row for later in below for cell in later):
+        return None  # nodes that are named u and v
+    if "weight" in keys:
+        return [*ends, keys.index("weight")]
+    others = [k for k, key in enumerate(keys) if k not in ends and key not in ("", "id", "index", "unnamed0")]
+    named = [k for k in others if keys[k] in _WEIGHT_NAMES]
+    numeric = [k for k in others if any(looks_numeric(cell) for later in below for cell in later[k : k + 1])]
+    if len(named) > 1 or (numeric and not named):
+        choice = f"{[row[k] for k in ends]} or {[row[k] for k in (*ends, (named or numeric)[0])]}"
+        raise file.error(position, f"cannot tell which column is the weight, if any; set columns = {choice}")
+    return ends + named
+
+
+def _rows(file: TextFile, body: Sequence[str], layout: _Layout) -> tuple[list[int], list[list[str]]]:
+    """The positions of the lines that hold anything, and the cells of the wanted columns."""
+    positions, columns = [], [list[str]() for _ in layout.columns]
+    needed = max(layout.columns) + 1
+    for position, line in enumerate(body, layout.first):
+        if cells := _split(line, layout.separator):
+            if not needed <= len(cells) <= layout.width:
+                hint = "; is the file cut off?" if len(cells) < needed and position == len(file.lines) - 1 else ""
+                raise file.error(position, f"expected {layout.width} filled cells, got {line[:60]!r}{hint}")
+            positions.append(position)
+            for column, k in zip(columns, layout.columns, strict=True):
+                column.append(cells[k])
+    if not positions:
+        raise InputError("it has a header but no edges")
+    return positions, columns
+
+
+def _nodes(
+    file: TextFile, positions: Sequence[int], left: list[str], right: list[str], literal: bool
+) -> tuple[list[str], Indices]:
+    written = list(dict.fromkeys(cell for pair in zip(left, right, strict=True) for cell in pair))
+    values = parse_numbers(written, ".")
+    numeric = 2 * np.isfinite(values).sum() > len(written)
+    labels = {}
+    for cell, value in zip(written, values.tolist(), strict=True):
+        label, problem = tidy(cell), ""
+        if label.isdecimal() and len(label) < 100:
+            label = str(int(label))
+        elif value.is_integer() and abs(value) < 2**53 and "," not in label:
+            label = str(int(value))
+        elif not label or (numeric and folded(label) in MISSING):
+            problem = "a node is missing"
+        elif label[0] in "#%":
+            problem = f"a node's name may not start with {label[0]}, which begins a comment"
+        elif not literal and (numeric or looks_numeric(label)):
+            problem = f'expected a whole number for a node, got {label[:40]!r}; format = "edges" takes it as a name'
+        if problem:
+            row = next(k for k, pair in enumerate(zip(left, right, strict=True)) if cell in pair)
+            raise file.error(positions[row], problem)
+        labels[cell] = label
+    ordered, places = numbered([labels[cell] for cell in left + right])
+    return ordered, places.reshape(2, -1).T
+
+
+def _weights(file: TextFile, positions: Sequence[int], cells: list[str]) -> Array:
+    marks = marks_shown(set(cells)) if "," in "".join(cells) else set()
+    weights = parse_numbers(cells, marks.pop() if len(marks) == 1 else None)
+    for k in np.flatnonzero(~np.isfinite(weights))[:1]:
+        if looks_numeric(cells[k]) and "," in cells[k]:
+            raise file.error(positions[k], f"is the comma in {cells[k]!r} a decimal mark? Write plain numbers: 1234.5")
+        raise file.error(positions[k], f"a weight must be a finite number, got {cells[k][:40]!r}")
+    check_weights(weights, file.places(positions))
+    return weights

@@ -1,0 +1,95 @@
+"""Polynomials that are written out term by term, in named variables."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Annotated, Any, TypeAlias
+
+import numpy as np
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from qbench import InputError
+from qbench.circuit import Polynomial
+from qbench.optimisation import CostInstance, CostTask
+from qbench.optimisation.constraints import only_grows
+from qbench_plugins.problems._graph import MAX_NODES, MAX_WEIGHT, check_size
+from qbench_plugins.problems._labels import counted, in_order, label_of
+
+# A product of k bits is 2^k products of Z.
+MAX_BIT_ORDER = 16
+
+NamedTerm: TypeAlias = tuple[Sequence[str], float]
+
+
+def _as_rows(terms: Any) -> Any:
+    """Also takes {"x*y": 2}, {("x", "y"): 2} and [[["x", "y"], 2]]."""
+    if isinstance(terms, Mapping):
+        return [[*_variables_in(key), coefficient] for key, coefficient in terms.items()]
+    if isinstance(terms, list):
+        return [[*term[0], term[1]] if _is_nested(term) else term for term in terms]
+    return terms
+
+
+def _variables_in(key: Any) -> list[Any]:
+    if isinstance(key, str):
+        return key.replace("*", " ").split()
+    return [v.item() if isinstance(v, np.generic) else v for v in (key if isinstance(key, tuple) else [key])]
+
+
+def _is_nested(term: Any) -> bool:
+    return isinstance(term, list) and len(term) == 2 and isinstance(term[0], list) and not isinstance(term[1], list)
+
+
+def _checked(terms: list[list[Any]]) -> list[list[Any]]:
+    for number, term in enumerate(terms, 1):
+        if not term or isinstance(term[-1], str) or any(isinstance(v, float) and v % 1 for v in term[:-1]):
+            raise ValueError(f"term {number} should be variables and then a coefficient, got {term!r:.80}")
+        if not abs(term[-1]) <= MAX_WEIGHT:
+            raise ValueError(f"term {number} should have a coefficient of size up to 1e100")
+    return terms
+
+
+Terms: TypeAlias = Annotated[list[list[int | float | str]], AfterValidator(_checked), BeforeValidator(_as_rows)]
+Variables: TypeAlias = Annotated[int, Field(ge=1, le=MAX_NODES)] | list[int | str]
+Constant: TypeAlias = Annotated[float, Field(ge=-MAX_WEIGHT, le=MAX_WEIGHT)]
+
+
+def named_terms(rows: Iterable[Sequence[Any]]) -> list[NamedTerm]:
+    return [([label_of(variable) for variable in row[:-1]], float(row[-1])) for row in rows]
+
+
+def labels_of(terms: Iterable[NamedTerm], variables: int | Iterable[Any] | None) -> list[str]:
+    """The variables in order. `variables` is a count or a list, which must hold those in use."""
+    used = {name for names, _ in terms for name in names}
+    if isinstance(variables, int):
+        return counted(variables, used, "variables")
+    given = None if variables is None else list(map(label_of, variables))
+    if given is not None and (missing := used.difference(given)):
+        raise InputError(f"variables lacks {in_order(missing)[0]!r}, which a term uses")
+    if given is not None and len(set(given)) < len(given):
+        raise InputError("two variables have the same name")
+    if not (used or given):
+        raise InputError("there are no variables")
+    return in_order(given or used)
+
+
+def polynomial_of(terms: Sequence[NamedTerm], labels: Sequence[str], spins: bool = False) -> Polynomial:
+    place = {label: k for k, label in enumerate(labels)}
+    numbered = [([place[name] for name in names], coefficient) for names, coefficient in terms]
+    if not all(abs(coefficient) <= MAX_WEIGHT for _, coefficient in terms):
+        raise InputError("a coefficient must be a finite number of size up to 1e100")
+    if spins:
+        return Polynomial.from_spins(len(labels), numbered)
+    orders = [len(set(variables)) for variables, _ in numbered]
+    if max(orders, default=0) > MAX_BIT_ORDER:
+        raise InputError(f"a term may multiply {MAX_BIT_ORDER} bits, got {max(orders)}")
+    check_size(len(labels), sum(2**order for order in orders) / 4)
+    return Polynomial.from_bits(len(labels), numbered)
+
+
+def instance_of(name: str, task: CostTask) -> CostInstance:
+    """It has an approximation ratio if its terms show that the objective cannot be negative."""
+    objective = task.objective
+    if task.sense == "min":
+        return CostInstance(name, task)
+    at_zero, lowest = (objective.constant + c.sum() for c in (objective.coefficients, -np.abs(objective.coefficients)))
+    nonnegative = lowest >= -task.tolerance or (at_zero >= -task.tolerance and only_grows(objective))
+    return CostInstance(name, task, bool(nonnegative))
