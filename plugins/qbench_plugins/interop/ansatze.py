@@ -1,0 +1,153 @@
+"""Ansatze and QAOA mixers written in Qiskit or Cirq. They become qbench circuits, so they run on every backend."""
+
+import inspect
+import sys
+from abc import abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from importlib import import_module
+from typing import Any, Literal, TypeVar, get_type_hints
+
+import numpy as np
+from pydantic import create_model
+
+from qbench import InputError
+from qbench.circuit import Angle, Circuit
+from qbench.circuit.angle import ABSENT
+from qbench.interfaces import Ansatz, Energy, Model, Preparation
+from qbench.optimisation import CostTask
+from qbench_plugins.ansatze.qaoa import QaoaBase
+
+_A = TypeVar("_A", bound=Ansatz)
+
+
+class CircuitAnsatz(Ansatz):
+    """An ansatz whose circuit is written in Qiskit or Cirq, trained to lower the mean of H."""
+
+    takes = CostTask
+
+    initial: Literal["random", "zeros"] | list[float] = "random"
+    """How the parameters start (`random` is uniform on [0, 2 pi)), or their values."""
+
+    @abstractmethod
+    def circuit(self, task: CostTask) -> Any:
+        """A circuit on `task.size` qubits; or a pair of it and its parameters, in the order wanted."""
+
+    def warm_up(self) -> None:
+        _load_readers()
+
+    def build(self, task: CostTask, preparation: Preparation) -> Model:
+        circuit = read_circuit(self.circuit(task), task.size)
+        if isinstance(self.initial, list):
+            start = self.given_start(self.initial, circuit.parameters)
+        elif self.initial == "zeros":
+            start = np.zeros(circuit.parameters)
+        else:
+            start = preparation.rng.uniform(0, 2 * np.pi, circuit.parameters)
+        return Model(circuit, Energy(task.hamiltonian), start)
+
+
+class MixerQaoa(QaoaBase):
+    """QAOA with a mixer, and perhaps a start state, written in Qiskit or Cirq."""
+
+    @abstractmethod
+    def mixer_circuit(self, task: CostTask) -> Any:
+        """One mixing layer: a circuit with one parameter, which stands for beta."""
+
+    def start_circuit(self, task: CostTask) -> Any:
+        """A circuit without parameters that makes the start state; None for |+>."""
+        return None
+
+    def warm_up(self) -> None:
+        super().warm_up()
+        _load_readers()
+
+    def prepare(self, circuit: Circuit, task: CostTask) -> None:
+        if (written := self.start_circuit(task)) is None:
+            super().prepare(circuit, task)
+        else:
+            circuit.gates += _with_parameters(read_circuit(written, task.size), 0, "a start circuit").gates
+
+    def build(self, task: CostTask, preparation: Preparation) -> Model:
+        layer = _with_parameters(read_circuit(self.mixer_circuit(task), task.size), 1, "a mixer")
+
+        def mix(circuit: Circuit, task: CostTask, beta: Angle) -> None:
+            for gate in layer.gates:
+                if gate.angle is not None:
+                    terms = (Angle.of(c) if p == ABSENT else beta * c for c, p, _ in gate.angle.terms)
+                    gate = gate._replace(angle=sum(terms, Angle(())))
+                circuit.gates.append(gate)
+
+        model = self.assemble(task, preparation, self.prepare, mix)
+        if model.start.ndim == 1:
+            return model
+        # Mixers are written with either sign of beta, and a ramp of the wrong sign climbs: try both.
+        mirrored = model.start * np.repeat([1, -1], self.depth)
+        return replace(model, start=np.vstack([model.start, mirrored]))
+
+
+def ansatz(function: Callable[..., Any]) -> type[CircuitAnsatz]:
+    """Turn `function(task, option=default, ...)`, which is as `CircuitAnsatz.circuit`, into an ansatz of its name."""
+    return _component(CircuitAnsatz, "circuit", function)
+
+
+def mixer(function: Callable[..., Any]) -> type[MixerQaoa]:
+    """Turn `function(task, option=default, ...)`, which is as `MixerQaoa.mixer_circuit`, into a QAOA of its name."""
+    return _component(MixerQaoa, "mixer_circuit", function)
+
+
+def read_circuit(written: Any, size: int) -> Circuit:
+    """A Qiskit, Cirq or qbench circuit on `size` qubits, or a pair of one and its parameters, as a qbench circuit."""
+    parameters: Sequence[object] | None = None
+    if isinstance(written, tuple) and len(written) == 2:
+        written, parameters = written
+    libraries = {cls.__module__.partition(".")[0] for cls in type(written).__mro__ if "Circuit" in cls.__name__}
+    if isinstance(written, Circuit):
+        circuit = written
+    elif "qiskit" in libraries:
+        from qbench_plugins.interop.from_qiskit import from_qiskit
+
+        circuit = from_qiskit(written, parameters)
+    elif "cirq" in libraries:
+        from qbench_plugins.interop.from_cirq import from_cirq
+
+        circuit = from_cirq(written, parameters, size=size)
+    else:
+        raise InputError(f"expected a Qiskit, Cirq or qbench circuit, got {written!r:.80}")
+    if circuit.qubits != size:
+        raise InputError(f"the circuit has {circuit.qubits} qubits, and the problem has {size} variables (task.size)")
+    return circuit
+
+
+def _with_parameters(circuit: Circuit, count: int, what: str) -> Circuit:
+    if circuit.parameters != count:
+        raise InputError(
+            f"{what} must have {'one parameter, beta' if count else 'no parameter'}; it has {circuit.parameters}"
+        )
+    return circuit
+
+
+def _load_readers() -> None:
+    for sdk in ("qiskit", "cirq"):
+        if sdk in sys.modules:
+            import_module(f"qbench_plugins.interop.from_{sdk}")
+
+
+def _component(base: type[_A], method: str, function: Callable[..., Any]) -> type[_A]:
+    hints = get_type_hints(function)
+    fields: dict[str, Any] = {}
+    for option in list(inspect.signature(function).parameters.values())[1:]:
+        required = option.default is option.empty
+        guessed = Any if required or option.default is None else type(option.default)
+        fields[option.name] = (hints.get(option.name, guessed), ... if required else option.default)
+
+    def call(self: Ansatz, task: CostTask) -> Any:
+        return function(task, **{name: getattr(self, name) for name in fields})
+
+    # The class takes the function's place in its module, so that it is found and pickled under that name.
+    concrete = type(base.__name__, (base,), {method: call, "__module__": function.__module__})
+    cls: type[_A] = create_model(
+        function.__name__, __base__=concrete, __module__=function.__module__, __doc__=function.__doc__, **fields
+    )
+    cls.name = function.__name__.replace("_", "-")
+    return cls

@@ -1,0 +1,110 @@
+"""Reading a Qiskit circuit."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from qiskit import QuantumCircuit
+from qiskit.circuit import CircuitInstruction, ParameterExpression
+from qiskit.exceptions import QiskitError
+from qiskit.quantum_info import Operator
+
+from qbench.circuit import FIXED_GATES, Angle, Circuit
+from qbench_plugins.interop._symbols import MEASURED, assign, not_linear, unsupported
+
+_ROTATIONS = {"rx": "X", "ry": "Y", "rz": "Z", "p": "Z", "rxx": "XX", "ryy": "YY", "rzz": "ZZ", "rzx": "ZX"}
+_CONTROLLED = {"crx": "X", "cry": "Y", "crz": "Z"}
+_METHODS: dict[str, Callable[..., Circuit]] = {"u": Circuit.u, "cp": Circuit.cp}
+_IGNORED = {"barrier", "delay", "id", "global_phase"}
+
+
+def from_qiskit(
+    circuit: QuantumCircuit, parameters: Sequence[object] | None = None, features: Sequence[object] = ()
+) -> Circuit:
+    """Qubit i stays qubit i, and final measurements are dropped.
+
+    `parameters` gives their order, as objects or names; left out, it is by name with numbers by value (t2 before
+    t10, where Qiskit has t10 first). `features` are those that stand for a data row's values.
+    """
+    count, angles = assign((p.name for p in circuit.parameters), parameters, features)
+    reader = _Reader(Circuit(circuit.num_qubits, count), angles)
+    reader.read(circuit, range(circuit.num_qubits))
+    return reader.result
+
+
+class _Reader:
+    def __init__(self, result: Circuit, symbols: Mapping[str, Angle]) -> None:
+        self.result, self._symbols = result, symbols
+        self._measured: set[int] = set()
+        self._touched: set[int] = set()
+
+    def read(self, circuit: QuantumCircuit, wires: Sequence[int]) -> None:
+        wire = dict(zip(circuit.qubits, wires, strict=True))
+        for instruction in circuit.data:
+            name, qubits = instruction.name, [wire[qubit] for qubit in instruction.qubits]
+            builtin = instruction.is_standard_gate() or getattr(instruction.operation, "definition", None) is None
+            if builtin and name in _IGNORED:
+                continue
+            if builtin and name == "measure":
+                self._measured.update(qubits)
+            elif self._measured.intersection(qubits):
+                raise unsupported(repr(name), MEASURED)
+            elif builtin and name == "reset":
+                if self._touched.intersection(qubits):
+                    raise unsupported(repr(name), "it is not unitary")
+            else:
+                if not (instruction.is_standard_gate() and self._standard(instruction, qubits)):
+                    self._other(instruction, qubits)
+                self._touched.update(qubits)
+
+    def _standard(self, instruction: CircuitInstruction, qubits: list[int]) -> bool:
+        """Append a gate that has a direct counterpart, if this is one."""
+        name = instruction.name
+        angles = [self._angle(value, name) for value in instruction.params]
+        if name in _ROTATIONS:
+            self.result.rotate(_ROTATIONS[name], qubits, *angles)
+        elif name in FIXED_GATES:
+            self.result.fixed(name, *qubits)
+        elif name in _CONTROLLED:
+            self.result.controlled_rotation(_CONTROLLED[name], angles[0], *qubits)
+        elif name in _METHODS:
+            _METHODS[name](self.result, *angles, *qubits)
+        elif name == "xx_plus_yy" and angles[1].constant == 0:
+            self.result.xx_plus_yy(angles[0], *qubits)
+        else:
+            return False
+        return True
+
+    def _other(self, instruction: CircuitInstruction, qubits: list[int]) -> None:
+        operation = instruction.operation
+        definition = (
+            None if operation.name == "unitary" and len(qubits) <= 2 else getattr(operation, "definition", None)
+        )
+        if definition is not None:
+            self.read(definition, qubits)
+        elif instruction.is_control_flow():
+            raise unsupported(repr(operation.name), "it is classical control flow")
+        elif len(qubits) > 2 or instruction.is_parameterized():
+            raise unsupported(repr(operation.name))
+        else:
+            try:
+                self.result.unitary(Operator(operation).data, *qubits)
+            except QiskitError:
+                raise unsupported(repr(operation.name)) from None
+
+    def _angle(self, value: Any, gate: str) -> Angle:
+        try:
+            return self._expand(value)
+        except (ValueError, TypeError, ZeroDivisionError, RuntimeError):
+            raise not_linear(value, repr(gate)) from None
+
+    def _expand(self, value: Any) -> Angle:
+        """f = f(s = 0) + s df/ds for each symbol s in turn, which holds where df/ds is free of s."""
+        if not isinstance(value, ParameterExpression) or not value.parameters:
+            return Angle.of(float(value))
+        symbol = min(value.parameters, key=str)
+        slope = value.gradient(symbol)
+        if symbol in getattr(slope, "parameters", ()):
+            raise ValueError
+        rest = self._expand(value.bind({symbol: 0}))
+        term = self._symbols[symbol.name] * self._expand(slope)
+        return term if rest.constant == 0 else term + rest
