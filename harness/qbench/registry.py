@@ -130,13 +130,16 @@ class Registry:
             )
         return classes[name]
 
+    def everything(self) -> list[type[Component]]:
+        return [cls for kind in KINDS for cls in self.classes(kind).values()]
+
     def named(self, name: str) -> list[type[Component]]:
         """The components of any kind with that name; `KIND:NAME` picks one kind."""
         kind, _, rest = name.partition(":")
         if kind in KINDS and rest:
             return [self.find(kind, rest)]
-        everything = [cls for kind in KINDS for cls in self.classes(kind).values()]
-        if found := [cls for cls in everything if cls.name == name]:
+        everything = self.everything()
+        if found := [self.find(cls.kind, name) for cls in everything if cls.name == name]:
             return found
         raise InputError(unknown("component", name, {cls.name for cls in everything}) + self._broken_hint())
 
@@ -150,7 +153,9 @@ class Registry:
         """A component from a name, a table with `use`, or an instance. Files are relative to `folder`."""
         if isinstance(spec, KINDS[kind]):
             return spec
-        cls, options = self.split(kind, spec)
+        return self.build(*self.split(kind, spec), folder)
+
+    def build(self, cls: type[Component], options: Mapping[str, Any], folder: Path | None = None) -> Component:
         try:
             return cls.model_validate(options, context={"registry": self, "folder": folder})
         except ValidationError as error:

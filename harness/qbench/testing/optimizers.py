@@ -1,0 +1,108 @@
+"""Checks for optimizers, on the objective that a trial would hand them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from qbench.circuit import Array, Circuit, Indices, Polynomial, parameter
+from qbench.interfaces import BudgetSpent, Context, Energy, Model, Optimizer
+from qbench.interfaces.evaluator import Evaluator
+from qbench.runner.budgeted import BudgetedObjective
+from qbench.runner.meter import Meter
+from qbench.suite.schema import Budget
+from qbench.testing.faults import require, require_repeatable, require_shape
+from qbench.testing.samples import engine
+
+_PATIENCE = 200_000  # evaluations on three parameters, after which an optimizer is taken never to stop
+_START = np.array([1.9, 1.2, -1.5])
+
+
+def descent(optimizer: Optimizer) -> None:
+    trial = _train(optimizer, Budget(evaluations=300))
+    before, after = _loss(_START), _loss(trial.end)
+    require(after <= before + 1e-9, f"wrong sign: the loss rose from {before:.3f} to {after:.3f}; it must be minimised")
+
+
+def budget(optimizer: Optimizer) -> None:
+    for evaluations in (1, 7, 40):
+        trial = _train(optimizer, Budget(evaluations=evaluations))
+        require(trial.refusals <= 1, "it went on after BudgetSpent; let that exception pass through")
+
+
+def own_stop(optimizer: Optimizer) -> None:
+    trial = _train(optimizer, Budget())
+    require(not trial.refusals, f"without a budget it had not stopped after {_PATIENCE:,} evaluations")
+    bound = optimizer.evaluation_bound(len(_START))
+    require(bound is None or trial.spent <= bound, f"`evaluation_bound` says {bound}, and it spent {trial.spent:g}")
+    require(optimizer.uses_gradient or not trial.used_gradient, "it asks for gradients, so set uses_gradient = True")
+
+
+def shot_noise(optimizer: Optimizer) -> None:
+    _train(optimizer, Budget(evaluations=100), shots=64)
+
+
+def seeding(optimizer: Optimizer) -> None:
+    def path(rng: np.random.Generator) -> tuple[Array, list[float]]:
+        trial = _train(optimizer, Budget(evaluations=100), rng)
+        return trial.end, trial.losses
+
+    require_repeatable("steps", path)
+
+
+CHECKS = [descent, budget, own_stop, shot_noise, seeding]
+
+
+@dataclass
+class _Trial:
+    end: Array
+    spent: float
+    losses: list[float]
+    refusals: int
+    used_gradient: bool
+
+
+class _Watched(BudgetedObjective):
+    used_gradient = False
+
+    def value_and_grad(self, theta: ArrayLike, rows: Indices | None = None) -> tuple[float, Array]:
+        self.used_gradient = True
+        return super().value_and_grad(theta, rows)
+
+
+class _WatchedMeter(Meter):
+    refusals = 0
+
+    def admit(self, evaluations: float, shots: int) -> float:
+        try:
+            if self.evaluations > _PATIENCE:
+                raise BudgetSpent("evaluations")
+            return super().admit(evaluations, shots)
+        except BudgetSpent:
+            self.refusals += 1
+            require(self.refusals < 100, "it went on after BudgetSpent; let that exception pass through")
+            raise
+
+
+def _loss(theta: Array) -> float:
+    return float(np.cos(theta).sum() / 2)
+
+
+def _train(
+    optimizer: Optimizer, limits: Budget, rng: np.random.Generator | None = None, shots: int | None = None
+) -> _Trial:
+    """Minimise `_loss`, as a circuit."""
+    circuit, meter = Circuit(len(_START)), _WatchedMeter(limits)
+    for qubit in range(circuit.qubits):
+        circuit.ry(parameter(qubit), qubit)
+    readout = Energy(Polynomial.from_spins(circuit.qubits, {(qubit,): 1 for qubit in range(circuit.qubits)}))
+    with Evaluator(engine(shots), circuit, readout.observables, Context(np.random.default_rng(0))) as evaluator:
+        objective = _Watched(Model(circuit, readout, _START), evaluator, meter, _START)
+        try:
+            end = optimizer.run(objective, _START.copy(), rng or np.random.default_rng(0))
+        except BudgetSpent:
+            end = objective.incumbent
+    require(end is not None, "`minimize` must return the final point")
+    require(np.isfinite(require_shape("the final point", end, _START.shape)).all(), "the final point is not finite")
+    losses = [entry[-1] for entry in meter.log]
+    return _Trial(np.asarray(end), meter.evaluations, losses, meter.refusals, objective.used_gradient)

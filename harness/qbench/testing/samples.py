@@ -1,0 +1,55 @@
+"""Small instances and a backend for components to be tried on."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache
+from itertools import islice
+
+import numpy as np
+
+from qbench.circuit import Polynomial
+from qbench.errors import InputError, Unsupported
+from qbench.interfaces import Backend, Instance
+from qbench.interfaces.baseline import Solver
+from qbench.optimisation import CostInstance, CostTask
+from qbench.registry import Registry
+
+EDGES = [[0, 1, 1.0], [1, 2, 2.0], [2, 3, 1.0], [3, 4, 1.5], [4, 5, 1.0], [0, 5, 0.5], [0, 3, 1.0], [1, 3, 0.5]]
+
+
+@cache
+def installed() -> Registry:
+    return Registry()
+
+
+def engine(shots: int | None = None) -> Backend:
+    backend: Backend = installed().create("backend", {"use": "statevector", "shots": shots})
+    backend.warm_up()
+    return backend
+
+
+def accepted(solver: Solver, registry: Registry) -> list[Instance]:
+    """A maximised and a minimised cost if the solver takes them, or else the first problem's example that it takes."""
+    cut = Polynomial.from_spins(6, [((int(i), int(j)), -w / 2) for i, j, w in EDGES], sum(w for *_, w in EDGES) / 2)
+    fields = Polynomial.from_spins(6, {(0,): 1.0, (1,): -0.5, (4,): 0.7})
+    costs = [CostInstance("a cut", CostTask(cut, "max"), True), CostInstance("an Ising model", CostTask(fields + -cut))]
+    found = [instance for instance in costs if _takes(solver, instance)]
+    if instances := found or list(islice((each for each in _examples(registry) if _takes(solver, each)), 1)):
+        return [*instances]
+    raise InputError(f"{solver.name} accepts none of the problems' `examples`, so there is nothing to check it on")
+
+
+def _examples(registry: Registry) -> Iterator[Instance]:
+    for name, problem in registry.classes("problem").items():
+        for options in problem.examples:
+            with suppress(Exception):  # that problem's own check reports it
+                rng = np.random.default_rng(0)
+                yield next(iter(registry.create("problem", {"use": name, **options}).generate(rng))).for_seed(rng)
+
+
+def _takes(solver: Solver, instance: Instance) -> bool:
+    try:
+        solver.accept(instance.task)
+    except (Unsupported, InputError):
+        return False
+    return True
