@@ -1,0 +1,38 @@
+"""Every built-in faces the checks that a third party's component does, and is documented."""
+
+from pathlib import Path
+
+import pytest
+
+from qbench.authoring import catalogue
+from qbench.registry import Registry
+from qbench.testing import assert_conforms
+
+BUILT_IN = [cls for cls in Registry().everything() if cls.__module__.startswith("qbench_plugins.")]
+each_built_in = pytest.mark.parametrize("cls", BUILT_IN, ids=lambda cls: f"{cls.kind}:{cls.name}")
+
+
+def test_no_built_in_failed_to_load():
+    registry = Registry()
+    registry.everything()
+    assert not registry.broken
+
+
+@each_built_in
+def test_it_conforms(cls):
+    if cls.name == "qsim":
+        pytest.importorskip("qsimcirq")
+    assert sum(bool(outcome.passed) for outcome in assert_conforms(cls)) >= 3
+
+
+@each_built_in
+def test_it_is_documented(cls):
+    assert catalogue.summary(cls)
+    assert [option.name for option in catalogue.options_of(cls) if not option.meaning] == []
+
+
+def test_the_reference_is_current():
+    page = Path(__file__).parents[2] / "docs" / "components.md"
+    assert page.read_text("utf-8") == catalogue.markdown(BUILT_IN), (
+        "run: qbench describe --markdown > docs/components.md"
+    )
