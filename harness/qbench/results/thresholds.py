@@ -9,5 +9,8 @@ class Gate(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", strict=True, allow_inf_nan=False)
 
     quality: float = Field(0.01, ge=0)
+    """A fall in the mean score, which runs from 0 to 1."""
     cost: float = Field(0.1, ge=0)
+    """A rise in evaluations or shots, as a share."""
     time: float = Field(0.25, ge=0)
+    """A rise in wall-clock time, as a share."""
