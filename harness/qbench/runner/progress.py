@@ -9,7 +9,7 @@ from time import monotonic
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from rich.console import Console
+    from rich.console import Console, RenderableType
 
 _FIRST_LINE_SECONDS, _LONGEST_SILENCE = 1.0, 300.0
 
@@ -58,7 +58,7 @@ class Phase:
             self.log.print(self._text())
             self._next_line = now + min(max(_FIRST_LINE_SECONDS, (now - self._began) / 4), _LONGEST_SILENCE)
 
-    def __rich__(self) -> object:
+    def __rich__(self) -> RenderableType:
         from rich.progress_bar import ProgressBar
         from rich.table import Table
         from rich.text import Text

@@ -85,7 +85,7 @@ class Run:
                 with writer.transaction:
                     ledger.adopt(standing)
             scored = [place for place in standing.pending if not place.tuning]
-            paid = PaidRunner(folder, options.rerun_paid)
+            paid = PaidRunner(folder, options.rerun_paid, plan.cells)
             session.run(_interleaved(scored) if compares_times(plan) else scored, "trials", plan.size, paid)
         results = Results.open(folder)
         self._registry.notify("qbench_run_finished", results=results)
@@ -104,11 +104,8 @@ class Run:
         old = writer.meta()
         if old["name"] != meta["name"] and not (standing.kept or standing.stale):
             raise InputError(f"{self._options.out} holds a run of another suite, {old['name']!r}; choose another --out")
-        paid = (place for place in standing.pending if place.trial.paid)
-        cells = (
-            list(places) for _, places in groupby(paid, lambda place: place.position // len(self._plan.suite.seeds))
-        )
-        require_consent([Cell([p.trial for p in places], places[0].shape) for places in cells], self._options.confirm)
+        paid = [Cell([place.trial], place.shape) for place in standing.pending if place.trial.paid]
+        require_consent(paid, self._options.confirm)
         last = {key: old.get(key) for key in _HISTORY} | {"started": old.get("resumed", old["started"])}
         return meta | {
             "started": old["started"],
