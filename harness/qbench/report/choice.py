@@ -22,7 +22,7 @@ def stored_analyzers(results: Results, registry: Registry) -> list[Analyzer]:
     return analyzers
 
 
-def analyzers_in(suite: str, results: Results, registry: Registry) -> list[Analyzer]:
+def analyzers_in(suite: str, registry: Registry) -> list[Analyzer]:
     """Those of a suite file, of which nothing else is read: its data need not be here."""
     path = locate(suite)
     tables: Any = read_toml(path).get("analyzer", [])

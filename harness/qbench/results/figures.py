@@ -58,7 +58,7 @@ def legend(figure: Figure, series: Mapping[str, Artist]) -> None:
             list(series.values()), ["name"] * len(series), loc="outside right upper", frameon=False, fontsize=8.5
         )
         for text, name in zip(box.get_texts(), series, strict=True):
-            text.set_text(fit(name, 34))
+            text.set_text(fit(name, 38))
 
 
 def fit(text: str, width: int = 40) -> str:

@@ -33,12 +33,12 @@ class Curves:
     failed: int
 
     def at(self, cost: int, spent: float) -> Estimate:
-        """The mean value once `spent` of COSTS[cost] is spent; NaN while any trial has nothing to show yet."""
+        """The mean value once `spent` of COSTS[cost] is spent; NaN while most trials have not begun, or have no time."""
         reached = np.add.reduceat(self.points[:, cost] <= spent, self.starts)
         known = ~np.isnan(self.points[self.starts, cost])  # a replayed trial has no time
-        if not reached[known].all():
+        if 2 * np.count_nonzero(reached) <= known.sum():
             return Estimate(np.nan, 0)
-        values = np.where(known, self.points[self.starts + reached - 1, 3], np.nan)
+        values = np.where(known, self.points[self.starts + np.maximum(reached - 1, 0), 3], np.nan)
         return replace(self.trials, values=values, fixed=self.trials.fixed & (COSTS[cost] != "seconds")).mean()
 
     def span(self, cost: int) -> Array:
@@ -48,21 +48,22 @@ class Curves:
 
 
 def describe(results: Results) -> Iterator[Output]:
-    recorded, traces = results.array("convergence"), None
-    for index, block in enumerate(blocks(results)):
-        done = block.circuits["trial"][block.circuits["status"] == "ok"]
-        if all(trial in recorded for trial in done):
+    recorded, traces, described = results.array("convergence"), None, 0
+    for block in blocks(results):
+        if all(trial in recorded for trial in block.circuits["trial"][block.circuits["status"] == "ok"].tolist()):
             field, arrays = block.ranking, recorded
         else:
             field, arrays = "training loss", (traces := traces or results.array("trace"))
         names = [name for name in block.ranked if name not in block.baselines]
         curves = {name: own for name in names if (own := _curves(block, name, field, arrays)) and len(own.span(0))}
         if curves:
-            marks = _marks(curves)
+            marks, described = _marks(curves), described + 1
             yield _table(block, curves, field, marks, shown.asked_for(results, "convergence"))
-            if index < shown.MAX_FIGURES:
+            if described <= shown.MAX_FIGURES:
                 yield _finding(shown.subject(results, "Convergence", block), block, curves, field, marks)
                 yield _figure(block, curves, field)
+    if not described:
+        yield Finding("Convergence: no trial has finished training a circuit.")
 
 
 def _curves(block: Block, name: str, field: str, arrays: Mapping[str, Array]) -> Curves | None:

@@ -34,14 +34,16 @@ def describe(results: Results, max_qubits: int) -> Iterator[Output]:
         surfaces = [own for _, own in rows.groupby(["surface", "instance"], sort=False) if own["end"].notna().any()]
         if surfaces:
             table = pd.DataFrame(_row(results, own) for own in surfaces)
-            reached, trials = table["at the bottom"].sum(), table["trials"].sum()
-            yield Finding(
-                f"{shown.subject(results, 'Landscape', block)} {reached:,} of {shown.counted(trials, 'trial')} ended "
-                f"at the grid's lowest loss or below, give or take {_CLOSE:.0%} of its range."
-            )
+            exact = table.dropna(subset="at the bottom")
+            if len(exact):
+                yield Finding(
+                    f"{shown.subject(results, 'Landscape', block)} {exact['at the bottom'].sum():,.0f} of "
+                    f"{shown.counted(exact['trials'].sum(), 'trial')} without shots ended at the grid's lowest loss or "
+                    f"below, give or take {_CLOSE:.0%} of its range."
+                )
             yield _figure(results, block.title, surfaces)
-            note = "Gamma and beta are the grid's lowest point. With shots or noise, that lowest value is partly luck."
-            yield Table(f"{block.title}: grid and training", table, note)
+            note = "Gamma and beta are the grid's lowest point. With shots, that lowest value is partly luck."
+            yield Table(f"{block.title}: grid and training", table, note, terminal=False)
 
 
 def _row(results: Results, rows: pd.DataFrame) -> dict[str, object]:
@@ -56,7 +58,9 @@ def _row(results: Results, rows: pd.DataFrame) -> dict[str, object]:
         "beta": betas[row],
         "grid minimum": losses.min(),
         "trained loss": done["end"].mean(),
-        "at the bottom": int((done["end"] <= losses.min() + _CLOSE * np.ptp(losses)).sum()),
+        "at the bottom": np.nan
+        if done["shots"].any()
+        else (done["end"] <= losses.min() + _CLOSE * np.ptp(losses)).sum(),
         "trials": len(done),
         "failed": count_failed(rows),
     }

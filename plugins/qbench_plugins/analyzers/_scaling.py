@@ -110,7 +110,8 @@ def _table(block: Block, axis: str, series: Series, printed: bool) -> Table:
 
 
 def _figure(block: Block, axis: str, series: Series) -> Figure:
-    drawn = dict(list(series.items())[: shown.MAX_SERIES + min(3, len(block.baselines))])
+    circuits = [name for name in series if name not in block.baselines][: shown.MAX_SERIES]
+    drawn = {name: series[name] for name in (*circuits, *[name for name in series if name in block.baselines][:3])}
     figure, (left, right) = new_figure(1, 2)
     lines, values, every = {}, [], [point.x for points in drawn.values() for point in points]
     for index, (name, points) in enumerate(drawn.items()):

@@ -8,6 +8,7 @@ from qbench.circuit import Array
 from qbench.interfaces import Analyzer, Energy, Output, Trained
 from qbench.optimisation import CostTask
 from qbench.results import Results
+from qbench_plugins.analyzers._classifiers import classifies
 from qbench_plugins.analyzers._planned import Planned, distinct
 
 COSTS = ("evaluations", "shots", "seconds")
@@ -24,7 +25,8 @@ class Convergence(Analyzer):
 
     @classmethod
     def suits(cls, planned: Planned) -> bool:
-        return distinct(planned, "optimizer.title") > 1
+        # Classifiers have analyzer `learning`.
+        return distinct([row for row in planned if not classifies([row])], "optimizer.title") > 1
 
     def record(self, trained: Trained) -> dict[str, Array]:
         """A row for each checkpoint but the last, which is the trial's own result: its COSTS, then its SCORES."""

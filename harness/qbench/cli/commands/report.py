@@ -27,6 +27,6 @@ def report(
     from qbench.results import Results
 
     registry, results = Registry(plugins or ()), Results.open(folder)
-    analyzers = stored_analyzers(results, registry) if suite is None else analyzers_in(suite, results, registry)
+    analyzers = stored_analyzers(results, registry) if suite is None else analyzers_in(suite, registry)
     page = publish(results, analyzers, output())
     messages().print(f"Report: {Path(folder, page.name)}")

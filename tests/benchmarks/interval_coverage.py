@@ -1,0 +1,44 @@
+"""How often intervals hold the truth, and verdicts are false, on simulated data: the tables of docs/statistics.md.
+
+Run it from the tests folder: python -m benchmarks.interval_coverage
+"""
+
+from itertools import combinations
+
+import numpy as np
+
+from qbench.results.statistics import Verdict, difference, estimate, judge
+from report.simulated import ratios, split_accuracies
+
+REPEATS = 4000
+
+
+def covered(estimates, truth):
+    return f"{np.mean([own.low <= truth <= own.high for own in estimates]):.1%}"
+
+
+def main():
+    rng = np.random.default_rng(2024)
+    for skewed in (False, True):
+        for count in (3, 5, 10, 30, 100):
+            found = [estimate(ratios(rng, count, 3, skewed).mean(axis=1)) for _ in range(REPEATS)]
+            print(f"{'skewed' if skewed else 'normal'} scores, {count} instances: {covered(found, 0.9)}")
+    for count in (3, 5, 10, 30, 100):
+        found = [estimate((ratios(rng, count, 3, True) - ratios(rng, count, 3, True)).mean(1)) for _ in range(REPEATS)]
+        print(f"difference of skewed scores, {count} instances: {covered(found, 0)}")
+    for count in (3, 5, 10, 30):
+        pairs = [split_accuracies(rng, count) for _ in range(REPEATS // 4)]
+        corrected = covered([difference(first, second, "accuracy") for first, second in pairs], 0)
+        naive = covered([estimate(first["accuracy"] - second["accuracy"]) for first, second in pairs], 0)
+        print(f"difference in accuracy, {count} splits: {corrected}; without the correction {naive}")
+    for count in (3, 10, 30):
+        alarms = 0
+        for _ in range(REPEATS // 4):
+            means = [ratios(rng, count, 3, True).mean(axis=1) for _ in range(6)]
+            judged = judge([estimate(first - second) for first, second in combinations(means, 2)], 0.01)
+            alarms += any(own.verdict in (Verdict.BETTER, Verdict.WORSE) for own in judged)
+        print(f"six equal methods, {count} instances, any better or worse: {alarms / (REPEATS // 4):.1%}")
+
+
+if __name__ == "__main__":
+    main()
