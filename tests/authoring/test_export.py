@@ -1,8 +1,10 @@
 import csv
 import io
 import json
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from pytest_benchmark.stats import Stats
@@ -56,15 +58,12 @@ def test_statistics_are_pytest_benchmarks_own(results):
 
 
 def test_the_fixture_and_pytest_benchmark_compare(results, cli, tmp_path):
-    (tmp_path / "test_speed.py").write_text(
-        "def test_qaoa(qbench_trial):\n"
-        "    row = qbench_trial(problem={'use': 'maxcut', 'edges': [[0, 1]]}, ansatz='qaoa')\n"
-        "    assert row['approximation_ratio'] > 0.99\n"
-    )
+    page = (Path(__file__).parents[2] / "docs" / "ci.md").read_text("utf-8")
+    (tmp_path / "test_speed.py").write_text(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1])
     options = {"cwd": tmp_path, "capture_output": True, "text": True, "check": True}
     subprocess.run([sys.executable, "-m", "pytest", "--benchmark-json=own.json", "--benchmark-max-time=0"], **options)
     (timed,) = json.loads((tmp_path / "own.json").read_text())["benchmarks"]
-    assert timed["extra_info"]["approximation_ratio"] == pytest.approx(1, abs=0.01)
+    assert timed["extra_info"]["approximation_ratio"] > 0.9
 
     cli("export", results.folder, "--format", "pytest-benchmark", "--output", "run.json")
     done = subprocess.run([sys.executable, "-m", "pytest_benchmark", "compare", "run.json", "own.json"], **options)

@@ -38,7 +38,8 @@ class Comparison:
 
 def compare(base: Run, new: Run, ignore: Collection[str] = ()) -> Comparison:
     """Judge `new` by its own suite's thresholds. Raises InputError if the runs have no trial in common."""
-    comparison = compare_named(base, new, *with_methods([base, new]), ignore)
+    before, after = with_methods([base, new])
+    comparison = compare_named(base, new, before, after, ignore)
     if not comparison.pairs and (len(comparison.missing) == _attempted(base) or comparison.failing.empty):
         raise InputError(f"nothing is comparable between {base.path} and {new.path}: {_why_apart(base, new)}")
     return comparison

@@ -98,7 +98,7 @@ def _trial(row: Mapping[str, Any]) -> dict[str, Any]:
         "instance_name": str(row.get("instance_name") or row["instance"]),
         "budget": budget_title(row),
         "fixed": bool(row.get("deterministic")) and row.get("reproducible") is not False,
-        "settings": ", ".join(f"{key} = {row[key]}" for key in ("jobs", "threads") if row.get(key) is not None),
+        "settings": ", ".join(f"{key} = {row[key]}" for key in ("cpu", "jobs", "threads") if row.get(key) is not None),
     }
 
 

@@ -147,7 +147,7 @@ def _cell(change: Change) -> Text:
 
 
 def _markdown_cell(cell: Text) -> str:
-    return f"**{_escaped(cell.plain)}**" if cell.spans else _escaped(cell.plain)
+    return f"**{_escaped(cell.plain)}**" if cell.plain.endswith(" worse") else _escaped(cell.plain)
 
 
 def _escaped(text: str) -> str:

@@ -57,7 +57,7 @@ def csv_cell(value: Any) -> Any:
 
 def write_pytest_benchmark(results: Results, file: TextIO) -> None:
     """A benchmark for each method on each instance, with its seeds as rounds. Trials without a time are left out."""
-    rounds = defaultdict(list)
+    rounds: dict[tuple[str, ...], list[dict[str, Any]]] = defaultdict(list)
     for row in results.rows():
         if row["status"] == "ok" and row.get("wall_s"):
             group = f"{row['problem.title']}: {row['instance_name']}"

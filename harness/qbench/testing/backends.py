@@ -62,7 +62,7 @@ def idle_qubits(backend: Backend) -> None:
     circuits = {"01010": Circuit(5).rx(parameter(0), 1).cx(1, 3), "00": Circuit(2)}
     for expected, circuit in circuits.items():
         for source, chances in _chances_of_one(backend, circuit):
-            got = text_of(chances > 0.5)
+            got = text_of(chances.round().astype(np.uint8))
             require(got == expected, f"qubits without gates must stay in place: `{source}` gave {got}, not {expected}")
 
 

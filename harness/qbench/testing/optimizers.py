@@ -95,7 +95,7 @@ def _train(
     circuit, meter = Circuit(len(_START)), _WatchedMeter(limits)
     for qubit in range(circuit.qubits):
         circuit.ry(parameter(qubit), qubit)
-    readout = Energy(Polynomial.from_spins(circuit.qubits, {(qubit,): 1 for qubit in range(circuit.qubits)}))
+    readout = Energy(Polynomial.from_spins(circuit.qubits, [([qubit], 1) for qubit in range(circuit.qubits)]))
     with Evaluator(engine(shots), circuit, readout.observables, Context(np.random.default_rng(0))) as evaluator:
         objective = _Watched(Model(circuit, readout, _START), evaluator, meter, _START)
         try:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from itertools import islice
 
 import numpy as np
@@ -31,11 +31,11 @@ def engine(shots: int | None = None) -> Backend:
 def accepted(solver: Solver, registry: Registry) -> list[Instance]:
     """A maximised and a minimised cost if the solver takes them, or else the first problem's example that it takes."""
     cut = Polynomial.from_spins(6, [((int(i), int(j)), -w / 2) for i, j, w in EDGES], sum(w for *_, w in EDGES) / 2)
-    fields = Polynomial.from_spins(6, {(0,): 1.0, (1,): -0.5, (4,): 0.7})
+    fields = Polynomial.from_spins(6, [([0], 1.0), ([1], -0.5), ([4], 0.7)])
     costs = [CostInstance("a cut", CostTask(cut, "max"), True), CostInstance("an Ising model", CostTask(fields + -cut))]
-    found = [instance for instance in costs if _takes(solver, instance)]
-    if instances := found or list(islice((each for each in _examples(registry) if _takes(solver, each)), 1)):
-        return [*instances]
+    takes = partial(_takes, solver)
+    if instances := list[Instance](filter(takes, costs)) or list(islice(filter(takes, _examples(registry)), 1)):
+        return instances
     raise InputError(f"{solver.name} accepts none of the problems' `examples`, so there is nothing to check it on")
 
 

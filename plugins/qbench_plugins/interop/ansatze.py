@@ -6,10 +6,9 @@ from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from importlib import import_module
-from typing import Any, Literal, TypeVar, get_type_hints
+from typing import Any, Literal, TypeVar, cast, get_type_hints
 
 import numpy as np
-from pydantic import create_model
 
 from qbench import InputError
 from qbench.circuit import Angle, Circuit
@@ -134,20 +133,21 @@ def _load_readers() -> None:
 
 
 def _component(base: type[_A], method: str, function: Callable[..., Any]) -> type[_A]:
-    hints = get_type_hints(function)
-    fields: dict[str, Any] = {}
-    for option in list(inspect.signature(function).parameters.values())[1:]:
-        required = option.default is option.empty
-        guessed = Any if required or option.default is None else type(option.default)
-        fields[option.name] = (hints.get(option.name, guessed), ... if required else option.default)
+    hints = get_type_hints(function, include_extras=True)
+    options = list(inspect.signature(function).parameters.values())[1:]
+    defaults = {option.name: option.default for option in options if option.default is not option.empty}
+    guessed = {name: type(default) for name, default in defaults.items() if default is not None}
+    annotations = {option.name: (guessed | hints).get(option.name, Any) for option in options}
 
     def call(self: Ansatz, task: CostTask) -> Any:
-        return function(task, **{name: getattr(self, name) for name in fields})
+        return function(task, **{name: getattr(self, name) for name in annotations})
 
     # The class takes the function's place in its module, so that it is found and pickled under that name.
-    concrete = type(base.__name__, (base,), {method: call, "__module__": function.__module__})
-    cls: type[_A] = create_model(
-        function.__name__, __base__=concrete, __module__=function.__module__, __doc__=function.__doc__, **fields
-    )
-    cls.name = function.__name__.replace("_", "-")
-    return cls
+    namespace = {
+        "__module__": function.__module__,
+        "__doc__": function.__doc__,
+        "__annotations__": annotations,
+        "name": function.__name__.replace("_", "-"),
+        method: call,
+    }
+    return cast(type[_A], type(function.__name__, (base,), namespace | defaults))
