@@ -1,15 +1,102 @@
-"""Consent for trials that cost money."""
+"""Trials that cost money: consent first, then one at a time, each with a journal."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
 
 from qbench.errors import InputError
+from qbench.interfaces import Backend
+from qbench.results.record import Record
+from qbench.runner.execute import Job, execute
+from qbench.runner.journal import TrialJournal
 from qbench.suite.plan import Cell
+from qbench.suite.spending import hardware_bound
+from qbench.suite.trial import Trial
 
 Confirm = Callable[[str], bool]
+
+_NOT_STARTED = "not started, because an earlier paid trial failed; --resume starts it"
+_NO_JOURNAL = "it was interrupted, and its backend kept no journal; --resume --rerun-paid pays for it again"
+_GO_ON = "Finished jobs are kept; --resume --rerun-paid goes on from them"
+_SERVICE_TIMES = ("queue_s", "quantum_s")
 
 
 def require_consent(cells: Sequence[Cell], confirm: Confirm) -> None:
     """`cells` hold the trials about to run; `confirm` shows a text and says whether the user agrees."""
-    paid = [trial for cell in cells for trial in cell.trials if trial.paid]
-    if paid and not confirm(f"{len(paid)} trials will run on a paid backend."):
-        raise InputError("nothing was run: trials on a paid backend need consent (--yes)")
+    cells = [cell for cell in cells if cell.trials and cell.trials[0].paid]
+    if not cells:
+        return
+    jobs, shots = hardware_bound(cells, paid_only=True) or (None, None)
+    if jobs is None:
+        raise InputError("a real device needs a finite budget: set budget.evaluations or budget.shots")
+    count = sum(len(cell.trials) for cell in cells)
+    titles = dict.fromkeys(cell.trials[0].backend.title for cell in cells if cell.trials[0].backend)
+    notes = dict.fromkeys(f"On each trial, {cell.shape.note}." for cell in cells if cell.shape and cell.shape.note)
+    lines = [
+        f"{count:,} trial{'s' * (count != 1)} will run on paid hardware: {'; '.join(titles)}.",
+        f"At most {jobs:,} jobs and {shots:,} shots, final scoring included.",
+        *notes,
+    ]
+    if not confirm("\n".join(lines)):
+        bound = f"up to {jobs:,} jobs and {shots:,} shots"
+        raise InputError(f"nothing was run: {bound} on paid hardware need consent (--yes, or yes=True in Python)")
+    for cell in cells:
+        for backend in _paid_backends(cell.trials[0]):
+            backend.warm_up()  # a missing account is bad input, not a failed trial
+
+
+def runs_again(row: Mapping[str, Any], rerun_paid: bool) -> bool:
+    """Whether `--resume` runs a paid trial that has left this row."""
+    return row["reason"] == _NOT_STARTED or (rerun_paid and row["status"] != "ok")
+
+
+class PaidRunner:
+    """Runs paid trials in this process. None starts after one has failed: the cause is likely to cost them all."""
+
+    def __init__(self, folder: Path, rerun_paid: bool = False, cells: Sequence[Cell] = ()) -> None:
+        self._folder, self._rerun = folder, rerun_paid
+        paid = [cell for cell in cells if cell.trials and cell.trials[0].paid]
+        self._agreed_shots = {trial.id: cell.shape.shots for cell in paid if cell.shape for trial in cell.trials}
+        self._failed = False
+
+    def execute(self, job: Job) -> Record:
+        trial = job.trial
+        if self._failed:
+            return Record(trial.columns() | {"status": "skipped", "reason": _NOT_STARTED})
+        journal = TrialJournal(self._folder, trial.id, self._rerun)
+        if journal.count_notes() == 1 and not self._rerun:
+            return Record(trial.columns() | {"status": "failed", "reason": _NO_JOURNAL})
+        journal.put("started", True)
+        record = execute(replace(job, trial=self._capped(trial)), journal)
+        row = record.row
+        row.pop("budget.shots", None)
+        row |= trial.columns()
+        if row["status"] == "failed":
+            self._failed = True
+            row["reason"] += f". {_GO_ON}" * (journal.count_notes() > 1)
+        if row.get("replayed") or row.get("score_replayed"):
+            _forget_times(trial, record)
+        return record
+
+    def _capped(self, trial: Trial) -> Trial:
+        """The bound that was agreed to holds whatever an optimizer asks for."""
+        shots = self._agreed_shots.get(trial.id)
+        if not shots or not (trial.backend and trial.backend.component.paid):
+            return trial
+        return replace(trial, budget=trial.budget.model_copy(update={"shots": shots}))
+
+
+def _paid_backends(trial: Trial) -> list[Backend]:
+    assert trial.backend
+    return [backend for backend in (trial.backend.component, trial.backend.component.score) if backend and backend.paid]
+
+
+def _forget_times(trial: Trial, record: Record) -> None:
+    """Replaying takes no time, so this run's clock says nothing of the trial."""
+    row = record.row
+    derived = trial.instance.timed_scalars(row) if row["status"] == "ok" else {}
+    measured = [key for key in row if key.endswith("_s") and "." not in key and not key.endswith(_SERVICE_TIMES)]
+    row |= dict.fromkeys([*derived, *measured]) | {"replayed": True}
+    if "trace" in record.arrays:
+        record.arrays["trace"][:, 2] = float("nan")

@@ -23,6 +23,10 @@ class NoisySimulator(DenseBackend):
     """The chance that a measured bit is flipped."""
 
     @property
+    def ideal(self) -> bool:
+        return not (self.gate_errors or self.readout_error)
+
+    @property
     def gate_errors(self) -> dict[int, float]:
         """The depolarising rates that are not zero, by a gate's number of qubits."""
         one = self.depolarizing / 10 if self.depolarizing_1q is None else self.depolarizing_1q

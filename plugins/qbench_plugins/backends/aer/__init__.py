@@ -21,6 +21,7 @@ class Aer(Placement, NoisySimulator):
     """Qiskit's Aer simulator: ideal, with noise rates, or with a fake device's noise."""
 
     name = "aer"
+    examples = [{}, {"depolarizing": 0.01, "readout_error": 0.02}, {"method": "matrix_product_state"}]
     bytes_an_amplitude = 48
 
     method: Literal["automatic", "statevector", "density_matrix", "matrix_product_state"] = "automatic"
@@ -52,6 +53,10 @@ class Aer(Placement, NoisySimulator):
 
             require_fit(qubits, fake_device(self.device), self.layout)
             self.require_layout_of(qubits)
+        self.require_room_for(qubits)
+
+    def require_room_for(self, qubits: int) -> None:
+        """Routing on a device may pass through more qubits than the circuit has."""
         method = self.method_for(qubits)
         if method == "density_matrix":
             remedy = "With `shots`, noise is sampled on a state vector instead."
@@ -73,6 +78,10 @@ class Aer(Placement, NoisySimulator):
             return self.method
         cheaper = self.shots is None or (qubits <= _DENSITY_MATRIX_UP_TO and 2**qubits <= 2 * self.shots)
         return "density_matrix" if self._noisy_gates and cheaper else "statevector"
+
+    @property
+    def ideal(self) -> bool:
+        return super().ideal and not (self.device or self.bond_dimension)
 
     @property
     def _noisy_gates(self) -> bool:

@@ -30,13 +30,12 @@ class Simulation:
         noise: Noise | None,
         context: Context,
     ) -> None:
-        """Bit i of a result is qubit `measured[i]` at the end. Qubits that are neither used nor measured are dropped."""
+        """Bit i of a result is qubit `measured[i]` at the end. Qubits neither used nor measured are dropped."""
         self._backend, self._parameters, self._context = backend, parameters, context
         used = {circuit.find_bit(q).index for step in circuit.data if step.is_standard_gate() for q in step.qubits}
         qubits = measured + sorted(used - set(measured))
         self._width, self.method = len(qubits), backend.method_for(len(qubits))
-        if self._width > len(measured):  # routing went through other qubits
-            backend.model_copy(update={"device": None, "method": self.method}).accept_width(self._width)
+        backend.require_room_for(self._width)
         self._measured = list(range(len(measured)))
         self._circuit, self._draws = circuit, None
         if noise or circuit.num_clbits:
@@ -79,7 +78,7 @@ class Simulation:
         return np.array(found, float)
 
     def _trajectories(self, point: Array, shots: int) -> Bits:
-        # One call a parameter set. In a batch Aer spaces their seeds by 2113 and shots' by 1, so they would share noise.
+        # One call a parameter set: in a batch Aer spaces their seeds by 2113 and shots' by 1, so they share noise.
         (data,) = self._with_measurements.run(point[None], shots, self._context.seed())
         if self.method == "matrix_product_state":
             self._note_bond(max(len(weights) for _, bonds in data["saved"] for weights in [[1], *bonds]))

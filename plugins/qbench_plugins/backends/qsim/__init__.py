@@ -14,6 +14,7 @@ class Qsim(NoisySimulator):
     """Google's qsim simulator, in single precision. Depolarising noise needs `shots`: each is one trajectory."""
 
     name = "qsim"
+    examples = [{}, {"readout_error": 0.02}]
     precision = "single"
     bytes_an_amplitude = 40
 

@@ -1,0 +1,75 @@
+"""A fake device: the client's own local mode, on Aer with the noise of the qubits that are used."""
+
+from collections.abc import Sequence
+from itertools import product
+from typing import Any, Self
+
+from qiskit import QuantumCircuit
+from qiskit.transpiler import Target
+from qiskit_aer import AerSimulator
+from qiskit_aer.noise import NoiseModel, ReadoutError
+from qiskit_ibm_runtime import Batch, Session
+
+from qbench.circuit import Array, Polynomial
+from qbench.interfaces import Context
+from qbench_plugins.backends._devices import fake_device
+from qbench_plugins.backends.aer.noise import device_flips, device_noise
+from qbench_plugins.backends.ibm import IbmRuntime
+from qbench_plugins.backends.ibm.primitives import Fitted, Primitives, Request
+
+
+class FakeDevice:
+    def __init__(
+        self, backend: IbmRuntime, circuit: QuantumCircuit, measured: Sequence[Sequence[Polynomial]], context: Context
+    ) -> None:
+        device, self._context = fake_device(backend.device), context
+        self.fitted = Fitted.to(device, circuit, backend)
+        # The Estimator measures every qubit of a circuit, and the client would model all the device's for each job.
+        compact, qubits = _without_idle_qubits(self.fitted.circuit)
+        backend.simulator.require_room_for(len(qubits))
+        simulator = _SharedSimulator(
+            noise_model=_noise_model(compact, qubits, device.target),
+            method=backend.simulator.method_for(len(qubits)),
+            max_parallel_threads=context.threads,
+        )
+        self._mode = {"job": lambda device: device, "batch": Batch, "session": Session}[backend.mode](simulator)
+        self._primitives = Primitives(backend, compact, measured)
+
+    def run(self, requests: Sequence[Request]) -> list[Array]:
+        results = []
+        for request in requests:
+            job = self._primitives.submit(self._mode, request, simulator={"seed_simulator": self._context.seed()})
+            results.append(self._primitives.read(job.result(), request))
+        return results
+
+    def close(self, failed: bool) -> None:
+        """Nothing is held."""
+
+
+class _SharedSimulator(AerSimulator):
+    def __deepcopy__(self, memo: Any) -> Self:
+        """The client copies its simulator to set a job's seed, which takes twice as long as the job."""
+        return self
+
+
+def _without_idle_qubits(circuit: QuantumCircuit) -> tuple[QuantumCircuit, list[int]]:
+    steps = [step for step in circuit.data if step.name != "barrier"]
+    qubits = sorted({circuit.find_bit(qubit).index for step in steps for qubit in step.qubits})
+    compact = QuantumCircuit(len(qubits))
+    compact.add_register(*circuit.cregs)
+    for step in steps:
+        compact.append(step.operation, [qubits.index(circuit.find_bit(q).index) for q in step.qubits], step.clbits)
+    return compact, qubits
+
+
+def _noise_model(circuit: QuantumCircuit, qubits: list[int], target: Target) -> NoiseModel:
+    """Qubit k of `circuit` has the errors of the device's `qubits[k]`."""
+    model, after = NoiseModel(), device_noise(target)
+    gates = {(step.name, tuple(circuit.find_bit(qubit).index for qubit in step.qubits)) for step in circuit.data}
+    gates |= set(product({"sx"} & set(target), ((k,) for k in range(len(qubits)))))  # twirling adds these
+    for name, where in sorted(gates):
+        if name != "measure" and (found := after(name, tuple(qubits[k] for k in where))):
+            model.add_quantum_error(found.error, name, where)
+    for k, flip in enumerate(device_flips(target, qubits)):
+        model.add_readout_error(ReadoutError([[1 - flip, flip], [flip, 1 - flip]]), [k])
+    return model

@@ -1,0 +1,222 @@
+"""A stand-in for IBM's service. Its replies follow the client's source, and prove nothing about IBM's servers."""
+
+import json
+import re
+import socketserver
+import threading
+import time
+from collections import defaultdict
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler
+from importlib.resources import files
+from urllib.parse import parse_qs, urlsplit
+
+import jwt
+from ibm.guard import HOST, INSTANCE
+
+QUEUE_S, SESSION_QUEUE_S, QUANTUM_S, SESSION_S = 40.0, 1.0, 2, 77
+DEVICES = {"ibm_lagos": "lagos", "ibm_jakarta": "jakarta"}
+
+
+@dataclass
+class Job:
+    id: str
+    request: dict
+    status: str = "Queued"
+    polls: int = 0
+    ran: bool = False
+    shots: int = 0
+    result: dict = field(default_factory=dict)
+    reason: str = ""
+
+
+class Service:
+    """Jobs run on an ideal simulator when they are first asked after.
+
+    `faults[route]` lists what to do to the next requests: None lets one through, a status refuses it, and a function
+    is called with the usual reply, as a function, and gives the reply to send.
+    """
+
+    def __init__(self):
+        self.jobs, self.sessions, self.log = {}, {}, []
+        self.faults = defaultdict(list)
+        self.queue_lengths = {"ibm_lagos": 9, "ibm_jakarta": 3}
+        self.hold_from = None
+        """Jobs from this number on stay queued."""
+        self.holding = threading.Event()
+        self.accounts_pending = 0
+        """For so many requests, usage is not known yet."""
+        self.released = threading.Event()
+        self.access_token = jwt.encode({"iat": int(time.time()), "exp": int(time.time()) + 3600}, "k" * 32)
+        self._server = _Server((HOST, 0), _Handler)
+        self._server.service, self.port = self, self._server.server_address[1]
+        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
+
+    def stop(self):
+        self.released.set()
+        self._server.shutdown()
+        self._server.server_close()
+
+    @property
+    def statuses(self):
+        return [job.status for job in self.jobs.values()]
+
+    def silence(self, reply):
+        self.released.wait(30)
+        return 503, {}
+
+    def answer(self, method, url, body, headers):
+        path = re.sub("^/api/v1", "", url.path)
+        name = re.search(r"(?<=/)(job-\d+|session-\d+|ibm_\w+|plan-\d+)", path)
+        route = f"{method} {path.replace(name[0], '*') if name else path}"
+        self.log.append(route)
+
+        def usual():
+            return self._route(route, name and name[0], parse_qs(url.query), body)
+
+        fault = self.faults[route].pop(0) if self.faults[route] else None
+        if isinstance(fault, int):  # as careless a server as can be: it quotes the credentials
+            quoted = f"{headers.get('Authorization')} {body[:200].decode()}"
+            return fault, {"errors": [{"code": 9999, "message": f"refused {quoted}"}]}
+        return fault(usual) if fault else usual()
+
+    def _route(self, route, name, query, body):
+        match route:
+            case "POST /identity/token":
+                return 200, {"access_token": self.access_token, "refresh_token": "none", "expires_in": 3600}
+            case "POST /search/v3/resources/search":
+                found = {"crn": INSTANCE, "name": "test", "service_plan_unique_id": "plan-1", "tags": []}
+                return 200, {"items": [found | {"doc": {"extensions": {"allocation": 1}}}]}
+            case "GET /catalog/*" | "GET /instances/usage":
+                return 200, {}
+            case "GET /backends":
+                online = {"status": {"name": "online"}, "qubits": 7}
+                return 200, {
+                    "devices": [online | {"name": n, "queue_length": q} for n, q in self.queue_lengths.items()]
+                }
+            case "GET /backends/*/configuration":
+                return 200, _snapshot(name, "conf")
+            case "GET /backends/*/properties":
+                return 200, _snapshot(name, "props")
+            case "GET /backends/*/status":
+                return 200, {"state": True, "status": "active"}
+            case "POST /jobs":
+                return self._accept(json.loads(body))
+            case "GET /jobs":
+                jobs = [job for job in self.jobs.values() if set(query["tags"]) <= set(job.request["tags"])]
+                jobs = [job for job in jobs if "pending" not in query or job.status in ("Queued", "Running")]
+                return 200, {"jobs": [_shown(job) for job in jobs], "count": len(jobs)}
+            case "POST /sessions":
+                name = f"session-{len(self.sessions)}"
+                self.sessions[name] = json.loads(body) | {"id": name, "state": "open"}
+                return 200, {"id": name}
+        if name in self.sessions:
+            session = self.sessions[name]
+            if route.startswith("GET"):
+                return 200, session | {"backend_name": session["backend"], "elapsed_time": SESSION_S}
+            session["state"] = "closed"
+            return 200, {}
+        return self._job(route, self.jobs[name]) if name in self.jobs else (404, {})
+
+    def _accept(self, request):
+        if self.sessions.get(request.get("session_id"), {}).get("state") == "closed":
+            return 409, {"errors": [{"code": 1217, "message": "No more jobs can run here."}]}
+        job = Job(f"job-{len(self.jobs)}", request)
+        self.jobs[job.id] = job
+        return 200, {"id": job.id, "backend": request["backend"]}
+
+    def _job(self, route, job):
+        match route:
+            case "GET /jobs/*":
+                job.polls += 1
+                if self.hold_from is not None and int(job.id[4:]) >= self.hold_from:
+                    self.holding.set()
+                elif job.status == "Queued" and not (self._twinned(job) and job.polls == 1):
+                    job.result, job.shots = _simulate(job.request["params"], seed=1_000_003 * len(self.jobs))
+                    job.status, job.ran = "Completed", True
+                return 200, _shown(job)
+            case "POST /jobs/*/cancel":
+                if job.status not in ("Queued", "Running"):
+                    return 409, {}
+                job.status = "Cancelled"
+                return 200, {}
+            case "GET /jobs/*/results":
+                return 200, job.result
+        return 200, self._metrics(job)
+
+    def _twinned(self, job):
+        return sum(other.request["tags"] == job.request["tags"] for other in self.jobs.values()) > 1
+
+    def _metrics(self, job):
+        session = job.request.get("session_id")
+        first = next(other for other in self.jobs.values() if other.request.get("session_id") == session)
+        held = session and self.sessions[session]["mode"] == "dedicated" and first is not job
+        running = f"2026-03-01T12:00:{SESSION_QUEUE_S if held else QUEUE_S:06.3f}Z"
+        self.accounts_pending -= 1
+        pending = self.accounts_pending >= 0
+        return {
+            "timestamps": {"created": "2026-03-01T12:00:00Z", "running": running if job.ran else None},
+            "usage": {
+                "status": "pending" if pending else "complete",
+                "qpu_charge_time_seconds": QUANTUM_S * (not pending),
+            },
+        }
+
+
+def _shown(job):
+    program = {"id": job.request["program_id"]}
+    state = {"status": job.status, "reason": job.reason}
+    return {"id": job.id, "backend": job.request["backend"], "program": program, "state": state}
+
+
+def _snapshot(device, kind):
+    folder = files("qiskit_ibm_runtime") / "fake_provider/backends" / DEVICES[device]
+    return json.loads((folder / f"{kind}_{DEVICES[device]}.json").read_text()) | {"backend_name": device}
+
+
+def _simulate(params, seed):
+    """The reply to a job, and the shots that it took."""
+    from ibm_quantum_schemas.executor.version_2_0 import models
+    from qiskit_aer import AerSimulator
+    from qiskit_ibm_runtime import Executor
+    from qiskit_ibm_runtime.fake_provider.executor.run_quantum_program import run_quantum_program
+    from qiskit_ibm_runtime.options_models.simulator import SimulatorOptions
+    from qiskit_ibm_runtime.quantum_program.params_converters import QUANTUM_PROGRAM_PARAMS_CONVERTERS
+
+    converter = QUANTUM_PROGRAM_PARAMS_CONVERTERS[Executor._SCHEMA_VERSION]
+    program = converter.decoder(converter.model.model_validate(params))[0]
+    for samplex in (item.samplex for item in program.items if hasattr(item, "samplex")):
+        samplex.finalize()
+    items = [
+        models.QuantumProgramResultItemModel(
+            results={key: models.CompressedTensorModel.from_numpy(array) for key, array in item.items()},
+            metadata=models.ItemMetadataModel(),
+        )
+        for item in run_quantum_program(AerSimulator(), program, SimulatorOptions(seed_simulator=seed))
+    ]
+    reply = models.QuantumProgramResultModel(data=items, metadata=models.MetadataModel(chunk_timing=[]))
+    echoed = {key: params["quantum_program"][key] for key in ("passthrough_data", "semantic_role")}
+    return reply.model_dump(mode="json") | echoed, program.shots * sum(item.size() for item in program.items)
+
+
+class _Server(socketserver.ThreadingTCPServer):  # HTTPServer would look its own name up
+    daemon_threads = True
+
+    def handle_error(self, request, address):
+        if not self.service.released.is_set():
+            super().handle_error(request, address)
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        status, reply = self.server.service.answer(self.command, urlsplit(self.path), body, self.headers)
+        self.send_response(status)
+        self.send_header("Content-Type", "application/json")
+        self.end_headers()
+        self.wfile.write(json.dumps(reply).encode())
+
+    do_POST = do_PATCH = do_DELETE = do_GET
+
+    def log_message(self, *arguments):
+        pass
