@@ -117,8 +117,27 @@ def test_every_ansatz_runs(ansatz):
     np.testing.assert_allclose(np.r_[cones.value_and_grad(theta)], np.r_[whole.value_and_grad(theta)], atol=1e-9)
 
 
+@pytest.mark.parametrize("gamma", [0, 1e-8, 1e-5, 0.4, np.pi / 4, np.pi / 2])
+@pytest.mark.parametrize("weights", [None, [1, -1]], ids=["real", "signs"])
+def test_the_leaves_of_one_qubit_are_simulated_as_one(gamma, weights):
+    circuit, observables = layered(nx.balanced_tree(3, 2), 2, np.random.default_rng(0), weights, fields=True)
+    assert note(circuit, observables).startswith("widest cone 13 qubits, 9 of them simulated")
+    assert_like_statevector(circuit, observables, np.array([[gamma, 0.7, 0.5, 0.3]]))
+
+
+def test_merged_leaves_may_read_data_and_several_parameters_or_none():
+    rng = np.random.default_rng(0)
+    for angles in ([0.3, 1.1, feature(0)], [parameter(0) * feature(1), parameter(1) + 0.2, parameter(0) - feature(0)]):
+        circuit = Circuit(4, 2).ry(0.9, 0)
+        for leaf, angle in enumerate(angles, 1):
+            circuit.h(leaf).rzz(angle, 0, leaf)
+        observables = [PauliSum.of(4, [("X", (0,), 1.0)])]
+        assert "2 of them simulated" in note(circuit.rx(parameter(1), 0), observables)
+        assert_like_statevector(circuit, observables, rng.normal(size=(2, 2)), rng.normal(size=(3, 2)))
+
+
 def test_shapes_that_do_not_fit_together_are_compiled_in_turn(monkeypatch):
-    monkeypatch.setattr(simulation, "_KEPT_BYTES", 10_000)
+    monkeypatch.setattr(simulation, "kept_bytes", lambda: 10_000)
     rng = np.random.default_rng(0)
     circuit, observables = layered(nx.gnm_random_graph(13, 16, seed=0), 2, rng)
     assert_like_statevector(circuit, observables, rng.normal(size=(2, 4)))
@@ -135,7 +154,7 @@ def test_cones_do_not_depend_on_the_order_of_edges_or_the_names_of_nodes():
 
 def test_a_ring_has_one_cone_whatever_its_signs():
     circuit, observables = layered(nx.cycle_graph(200), 3, np.random.default_rng(0), [1, -1])
-    assert note(circuit, observables) == "widest cone 8 qubits, 1 distinct of 200"
+    assert note(circuit, observables) == "widest cone 8 qubits, 8 of them simulated; 1 distinct of 200"
 
 
 @pytest.mark.parametrize(("depth", "fraction"), [(1, 0.69245), (2, 0.75591)])

@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 from importlib import import_module
 
-from pydantic import field_validator
-
 from qbench.circuit import Circuit, PauliSum
+from qbench.errors import InputError
 from qbench.interfaces import Backend, Context, Footprint, Program
 from qbench_plugins.backends.lightcone.closed_form import ClosedForm, OneLayer, one_layer
 from qbench_plugins.backends.lightcone.cones import find_cones
@@ -26,11 +25,10 @@ class Lightcone(Backend):
 
     name = "lightcone"
 
-    @field_validator("shots")
-    @classmethod
-    def _refuse_shots(cls, shots: int | None) -> None:
-        if shots is not None:
-            raise ValueError('lightcone cannot sample; to score with shots, add score = { use = "aer", shots = ... }')
+    def check(self) -> None:
+        super().check()
+        if self.shots:
+            raise InputError('lightcone cannot sample; to score with shots, add score = { use = "aer", shots = ... }')
 
     def warm_up(self) -> None:
         Statevector().warm_up()
@@ -49,11 +47,12 @@ class Lightcone(Backend):
             return Footprint(memory, "closed form")
         widest = max((family.circuit.qubits for family in method), default=0)
         distinct = sum(len(family.parameters) for family in method)
-        note = f"widest cone {widest} qubits, {distinct:,} distinct of {len(terms):,}"
+        simulated = max((family.simulated_qubits for family in method), default=0)
+        note = f"widest cone {widest} qubits, {simulated} of them simulated; {distinct:,} distinct of {len(terms):,}"
         return Footprint(memory + peak_memory(method), note)
 
     def _method(self, circuit: Circuit, terms: list[Term]) -> OneLayer | list[Family]:
         return one_layer(circuit, terms) or families_of(circuit, find_cones(circuit, terms, self._accept_cone))
 
-    def _accept_cone(self, qubits: int) -> None:
-        self.require_memory(state_bytes(qubits), f"a cone of {qubits} qubits", _REMEDY)
+    def _accept_cone(self, qubits: int, simulated: int) -> None:
+        self.require_memory(state_bytes(simulated), f"a cone of {qubits} qubits", _REMEDY)

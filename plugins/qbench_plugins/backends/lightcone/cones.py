@@ -3,20 +3,21 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import cache
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from qbench.circuit import Circuit, Gate
+from qbench.circuit import FIXED_GATES, Circuit, Gate
 from qbench_plugins.backends.lightcone.terms import Term
 
 Legs: TypeAlias = tuple[tuple[int, int], ...]
 """(role, qubit) for each qubit of a gate. The role is an index into "XYZ", or a matrix's position."""
 Shape: TypeAlias = tuple[tuple[int, int, Legs], ...]
 """(level, kind, legs) for each gate in order, and last for the term. Gates of one level commute."""
+Leaves: TypeAlias = list[list[tuple[int, int]]]
+"""Groups of qubits that can be simulated as one, each as (the place of its ZZ rotation, the qubit)."""
 
-_TERM_KIND = -1
+_TERM_KIND, _HADAMARD_KIND, _Z = -1, 0, 2
 
 
 @dataclass
@@ -37,17 +38,18 @@ class _Step(NamedTuple):
     """The nearest earlier gates that it does not commute with."""
 
 
-def find_cones(circuit: Circuit, terms: Sequence[Term], accept_width: Callable[[int], None]) -> list[Cones]:
-    steps, accept_width = _steps(circuit, terms), cache(accept_width)
+def find_cones(circuit: Circuit, terms: Sequence[Term], accept: Callable[[int, int], None]) -> list[Cones]:
+    """`accept` sees a cone's qubits, and how many of them are simulated, before much is spent on it."""
+    steps = _steps(circuit, terms)
     found: dict[Shape, Cones] = {}
     seen_as: dict[Shape, tuple[Cones, list[int]]] = {}
     for term in range(len(terms)):
         members = _ancestors(steps, len(circuit.gates) + term)
         qubits = dict.fromkeys([qubit for member in members for _, qubit in steps[member].legs])
-        accept_width(len(qubits))
         # Numbering the qubits as they were met is quick, and already makes most cones of a regular graph equal.
         met, order = _renumbered([steps[member][:3] for member in members], qubits)
         if met not in seen_as:
+            accept(len(qubits), simulated_width(len(qubits), leaves_of(met)))
             shape, places = _renumbered(met, _canonical_order(met, len(qubits)))
             seen_as[met] = found.setdefault(shape, Cones(shape)), places[:-1]
         cones, places = seen_as[met]
@@ -56,10 +58,30 @@ def find_cones(circuit: Circuit, terms: Sequence[Term], accept_width: Callable[[
     return list(found.values())
 
 
+def leaves_of(shape: Shape) -> Leaves:
+    """Qubits that meet only a Hadamard gate and one ZZ rotation, where several meet the same qubit at once."""
+    places: dict[int, list[int]] = defaultdict(list)
+    for place, (_, _, legs) in enumerate(shape):
+        for _, qubit in legs:
+            places[qubit].append(place)
+    groups: dict[tuple[int, int], list[tuple[int, int]]] = defaultdict(list)
+    for qubit, (first, *rest) in places.items():
+        if len(rest) == 1 and shape[first][1] == _HADAMARD_KIND:
+            level, kind, legs = shape[rest[0]]
+            if kind != _TERM_KIND and [role for role, _ in legs] == [_Z, _Z]:
+                (neighbour,) = (other for _, other in legs if other != qubit)
+                groups[level, neighbour].append((rest[0], qubit))
+    return [group for group in groups.values() if len(group) > 1]
+
+
+def simulated_width(qubits: int, leaves: Leaves) -> int:
+    return qubits - sum(len(group) - 1 for group in leaves)
+
+
 def _steps(circuit: Circuit, terms: Sequence[Term]) -> list[_Step]:
     """The gates, then the terms. Two commute if both are diagonal on every qubit that they share."""
     steps: list[_Step] = []
-    kinds: dict[object, int] = {}
+    kinds: dict[object, int] = {FIXED_GATES["h"].tobytes(): _HADAMARD_KIND}
     last_turn: dict[int, list[int]] = defaultdict(list)
     diagonal_since: dict[int, list[int]] = defaultdict(list)
 

@@ -5,9 +5,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from qbench.circuit import Angle, AngleMap, Array, Circuit, Gate, Indices, PauliSum
+from qbench.circuit import Angle, AngleMap, Array, Circuit, Gate, Indices
 from qbench.circuit.angle import ABSENT
-from qbench_plugins.backends.lightcone.cones import Cones, Legs, Shape
+from qbench_plugins.backends.lightcone.cones import Cones, Leaves, Legs, Shape, leaves_of, simulated_width
+from qbench_plugins.backends.lightcone.terms import Term
 
 _NO_ANGLE = Angle(())
 
@@ -17,7 +18,8 @@ class Family:
     """Each row of `parameters`, `coefficients` and `features` describes one distinct cone."""
 
     circuit: Circuit
-    observable: PauliSum
+    term: Term
+    leaves: Leaves
     parameters: Indices
     """Which of the whole circuit's parameters each of `circuit`'s stands for."""
     coefficients: Array
@@ -27,6 +29,10 @@ class Family:
     cone_of: Indices
     signs: Array
     """Each of `terms` is this sign times the value of its cone."""
+
+    @property
+    def simulated_qubits(self) -> int:
+        return simulated_width(self.circuit.qubits, self.leaves)
 
 
 def families_of(circuit: Circuit, found: list[Cones]) -> list[Family]:
@@ -66,9 +72,9 @@ def _family(whole: Circuit, angles: AngleMap, cones: Cones) -> Family:
             circuit.gates.append(gate._replace(qubits=_qubits(legs)))
         else:
             circuit.gates.append(Gate(_paulis(legs), _qubits(legs), Angle(tuple(summands[first:last]))))
-    observable = PauliSum.of(circuit.qubits, [(_paulis(shape[-1][2]), _qubits(shape[-1][2]), 1.0)])
+    term = _paulis(shape[-1][2]), _qubits(shape[-1][2])
     tables = parameters[:, trained[own]], coefficients[:, varied], features[:, varied]
-    return Family(circuit, observable, *tables, np.array(cones.terms), cone_of, signs)
+    return Family(circuit, term, leaves_of(shape), *tables, np.array(cones.terms), cone_of, signs)
 
 
 def _fix_signs(shape: Shape, like: list[Gate], coefficients: Array, edges: Indices) -> Array:

@@ -8,11 +8,16 @@ import numpy as np
 
 from qbench.circuit import Array, Indices, PauliSum
 from qbench.interfaces import Context, Program
+from qbench.interfaces.machine import memory_limit
 from qbench_plugins.backends.lightcone.families import Family, distinct_rows
+from qbench_plugins.backends.lightcone.leaves import MergedLeaves
 from qbench_plugins.backends.lightcone.terms import TermProgram
 from qbench_plugins.backends.statevector import Statevector
 
-_KEPT_BYTES = 1 << 30  # shapes beyond this are compiled anew for each call, so that their states do not add up
+
+def kept_bytes() -> int:
+    """Shapes beyond this are compiled anew for each call, so that their states do not add up."""
+    return memory_limit() // 4
 
 
 def state_bytes(qubits: int) -> int:
@@ -20,20 +25,19 @@ def state_bytes(qubits: int) -> int:
 
 
 def peak_memory(families: list[Family]) -> int:
-    sizes = [state_bytes(family.circuit.qubits) for family in families]
-    return min(sum(sizes), _KEPT_BYTES + max(sizes, default=0))
+    sizes = [state_bytes(family.simulated_qubits) for family in families]
+    return min(sum(sizes), kept_bytes() + max(sizes, default=0))
 
 
 class ConeSimulation(TermProgram):
     def __init__(self, families: list[Family], observables: Sequence[PauliSum], context: Context) -> None:
         super().__init__(observables)
         self._count, self._stack = sum(len(family.terms) for family in families), ExitStack()
-        families = sorted(families, key=lambda family: family.circuit.qubits)
+        families = sorted(families, key=lambda family: family.simulated_qubits)
         self._batches = [_Batch(family, context) for family in families]
-        for batch, total in zip(
-            self._batches, accumulate(state_bytes(f.circuit.qubits) for f in families), strict=True
-        ):
-            if total <= _KEPT_BYTES:
+        totals = accumulate(state_bytes(family.simulated_qubits) for family in families)
+        for batch, total in zip(self._batches, totals, strict=True):
+            if total <= kept_bytes():
                 batch.kept = self._stack.enter_context(batch.program())
 
     def __exit__(self, *error: object) -> None:
@@ -66,7 +70,10 @@ class _Batch:
     def program(self) -> AbstractContextManager[Program]:
         if self.kept:
             return nullcontext(self.kept)
-        return Statevector().compile(self.family.circuit, [self.family.observable], self._context)
+        if self.family.leaves:
+            return MergedLeaves(self.family, self._context)
+        observable = PauliSum.of(self.family.circuit.qubits, [(*self.family.term, 1.0)])
+        return Statevector().compile(self.family.circuit, [observable], self._context)
 
     def values(self, thetas: Array, rows: Array) -> Array:
         """Of the family's terms, with shape (B, R, terms)."""
