@@ -1,5 +1,9 @@
 """The engine against Qiskit, and its adjoint gradients against the shift rule."""
 
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from engine import references as ref
@@ -10,6 +14,7 @@ from qbench.interfaces import Context
 from qbench.interfaces.evaluator import Evaluator
 from qbench_plugins.backends.statevector import Statevector
 from qbench_plugins.backends.statevector.compiler import assembly
+from qbench_plugins.backends.statevector.kernels.tracing import AVX512
 
 
 def check(draw, qubits, data, points):
@@ -48,7 +53,7 @@ def test_any_circuit(data, points):
 
 
 @settings(max_examples=100)
-@given(st.data(), st.sampled_from([1, 3, 19]))
+@given(st.data(), st.sampled_from([1, 3, 19, 70]))
 def test_any_circuit_on_data(data, points):
     check(data.draw, st.integers(1, 8), True, points)
 
@@ -59,4 +64,16 @@ def test_states_of_many_tiles(data):
     with pytest.MonkeyPatch.context() as patch:  # tiny tiles give small circuits the passes of wide ones
         patch.setattr(assembly, "TILE_BITS", 3)
         patch.setattr(assembly, "_RUN_BITS", 1)
+        patch.setattr(assembly, "REGION_BITS", data.draw(st.integers(3, 5)))
+        patch.setattr(assembly, "_FEWEST_REGIONS", 0)
         check(data.draw, st.integers(7, 10), False, 1)
+
+
+def test_kernels_without_avx512():
+    """Other processors get other kernels: run the tests above on those."""
+    if not AVX512:
+        pytest.skip("the tests above already ran on these kernels")
+    command = [sys.executable, "-m", "pytest", "-q", __file__, "-k", "on_data or tiles", "-p", "no:cacheprovider"]
+    haswell = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx2,+fma"}
+    done = subprocess.run(command, env=os.environ | haswell, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout

@@ -11,7 +11,7 @@ _BLOCK = 1 << 17  # values in one piece: a megabyte, so work stays in cache
 
 
 def parity_sums(masks: Indices, coefficients: Array, bits: int, constant: float = 0.0) -> Iterator[tuple[int, Array]]:
-    """constant + sum of coefficient x (-1)^(ones in state & mask), as (first state, values) in pieces of equal length."""
+    """constant + sum of coefficient x (-1)^(ones in state & mask), as (first state, values) in equal pieces."""
     low = min(bits, _LOW_BITS)
     states, low_masks, high_masks = np.arange(1 << low), masks & (1 << low) - 1, masks >> low
     table = np.full(len(states), constant)

@@ -12,6 +12,8 @@ import numpy as np
 from qbench.circuit import AngleMap, Array, Circuit, PauliSum
 from qbench.interfaces.backend import Backend, Context, Program, Pullback
 
+_ANGLES_AT_ONCE = 1 << 22
+
 
 class Evaluator:
     def __init__(self, backend: Backend, circuit: Circuit, observables: Sequence[PauliSum], context: Context) -> None:
@@ -47,11 +49,17 @@ class Evaluator:
         """
         centre = self._angles.values(theta[None], rows)[0]
         gates, count = self._trainable, len(self._trainable)
-        points = np.repeat(centre[None], self.shifted_points, axis=0)
-        points[1 + np.arange(count), :, gates] += np.pi / 2
-        points[1 + count + np.arange(count), :, gates] -= np.pi / 2
-        flat = points.reshape(len(points) * len(centre), self._angles.size)
-        values = measure(self._unshared, flat).reshape(len(points), len(centre), -1)
+
+        def shifted(angles: Array) -> Array:
+            points = np.repeat(angles[None], self.shifted_points, axis=0)
+            points[1 + np.arange(count), :, gates] += np.pi / 2
+            points[1 + count + np.arange(count), :, gates] -= np.pi / 2
+            flat = points.reshape(len(points) * len(angles), self._angles.size)
+            return measure(self._unshared, flat).reshape(len(points), len(angles), -1)
+
+        # Each call to a paid backend is a job; elsewhere many rows go in pieces, to bound the memory.
+        pieces = 1 if self.backend.paid else min(len(centre), 1 + centre.size * self.shifted_points // _ANGLES_AT_ONCE)
+        values = np.concatenate([shifted(piece) for piece in np.array_split(centre, pieces)], axis=1)
         jacobian = (values[1 : 1 + count] - values[1 + count :]) / 2
 
         def pullback(cotangent: Array) -> Array:

@@ -22,8 +22,12 @@ class DenseBackend(Backend):
         return Footprint(self.bytes_an_amplitude << circuit.qubits)
 
 
-def draw_bits(probabilities: Array, shots: int, rng: np.random.Generator) -> Bits:
+def draw_states(probabilities: Array, shots: int, rng: np.random.Generator) -> Array:
     """Shots from one distribution, in the order drawn. It is renormalised, and overwritten."""
     cumulative = np.cumsum(probabilities, out=probabilities)
-    states = np.searchsorted(cumulative, rng.random(shots) * cumulative[-1], side="right")
-    return bits_of(states, len(cumulative).bit_length() - 1)
+    return np.searchsorted(cumulative, rng.random(shots) * cumulative[-1], side="right")
+
+
+def draw_bits(probabilities: Array, shots: int, rng: np.random.Generator) -> Bits:
+    """As `draw_states`, as strings."""
+    return bits_of(draw_states(probabilities, shots, rng), len(probabilities).bit_length() - 1)

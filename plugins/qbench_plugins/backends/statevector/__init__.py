@@ -1,10 +1,12 @@
 """Our engine. docs/engine.md explains how it works."""
 
 from collections.abc import Sequence
-from importlib import import_module
+from functools import cache
 
-from qbench.circuit import Circuit, PauliSum
-from qbench.interfaces import Context, Program
+import numpy as np
+
+from qbench.circuit import Circuit, PauliSum, feature, parameter
+from qbench.interfaces import Context, Footprint, Program
 from qbench_plugins.backends._dense import DenseBackend
 
 
@@ -12,11 +14,15 @@ class Statevector(DenseBackend):
     """qbench's own simulator: double precision, with adjoint gradients."""
 
     name = "statevector"
-    bytes_an_amplitude = 32
+    bytes_an_amplitude = 24  # the least; `footprint` knows the circuit
 
     def warm_up(self) -> None:
-        import_module("qbench_plugins.backends.statevector.sampled")
-        import_module("qbench_plugins.backends.statevector.kernels.addresses").kernel_addresses()
+        _run_once()
+
+    def footprint(self, circuit: Circuit, observables: Sequence[PauliSum], gradient: bool) -> Footprint:
+        from qbench_plugins.backends.statevector.compiler.structure import analyse
+
+        return Footprint(analyse(circuit.gates, circuit.qubits, observables).memory(gradient and not self.shots))
 
     def compile(self, circuit: Circuit, observables: Sequence[PauliSum], context: Context) -> Program:
         from qbench_plugins.backends.statevector.program import ExactProgram
@@ -27,3 +33,12 @@ class Statevector(DenseBackend):
         program = ExactProgram(circuit, observables, context)
         program.prepare("expectations")
         return program
+
+
+@cache
+def _run_once() -> None:
+    """Compile or load the kernels. Numba also does some work at a function's first call."""
+    circuit = Circuit(1).ry(feature(0), 0).ry(parameter(0), 0)
+    program = Statevector().compile(circuit, [PauliSum.of(1, [("Z", (0,), 1.0)])], Context())
+    values, pullback = program.vjp(np.zeros(1), np.zeros((16, 1)))
+    pullback(values)

@@ -9,6 +9,7 @@ import numpy as np
 from qbench.circuit import Array, Gate
 from qbench_plugins.backends.statevector.compiler.plan import Sizes
 from qbench_plugins.backends.statevector.compiler.structure import analyse
+from qbench_plugins.backends.statevector.kernels.tracing import LANES
 from qbench_plugins.backends.statevector.simulator import Simulator, aligned
 
 
@@ -16,6 +17,7 @@ class Encoder:
     def __init__(self, gates: Sequence[Gate], qubits: int, sizes: Sizes, by_row: bool) -> None:
         """States come in a simulator's blocks, or `by_row` as complex numbers, padded to a multiple of 8 rows."""
         self._simulator = Simulator(analyse(gates, qubits, (), may_halve=False), sizes._replace(parameters=0))
+        self._simulator.plan(self._simulator.is_wide(LANES), "state")
         self._features, self._by_row = sizes.features, by_row
         self._kept: tuple[Array, Array] | None = None
 

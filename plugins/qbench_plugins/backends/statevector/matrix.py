@@ -19,11 +19,10 @@ from qbench_plugins.backends.statevector.kernels.tracing import LANES
 from qbench_plugins.backends.statevector.simulator import aligned, checked_cotangent
 
 _MAX_QUBITS = 5
-_MIN_ROWS = 16
 
 
-def pays(qubits: int, observables: Sequence[PauliSum], rows: int) -> bool:
-    return qubits <= _MAX_QUBITS and rows >= max(_MIN_ROWS, 2 << qubits) and not any(o.others for o in observables)
+def suits(qubits: int, observables: Sequence[PauliSum]) -> bool:
+    return qubits <= _MAX_QUBITS and not any(observable.others for observable in observables)
 
 
 class MatrixSimulator:

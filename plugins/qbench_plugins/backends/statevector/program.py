@@ -35,8 +35,12 @@ class ExactProgram(Program):
 
     def prepare(self, result: Result) -> None:
         """Compile now what training is likely to use, so that it counts as compilation."""
-        if not self._sizes.features:
-            self._whole.plan(self._whole.is_wide(1), result)
+        if not self._parts:
+            self._whole.plan(self._whole.is_wide(LANES if self._sizes.features else 1), result)
+        elif result == "expectations" and matrix.suits(self._circuit.qubits, self._observables):
+            self._matrix  # noqa: B018
+        else:
+            self._stages[1].plan(self._stages[1].is_wide(LANES), result)
 
     def energy(self, theta: Array) -> float:
         if theta.shape != self._shape or self._sizes.features:
@@ -123,7 +127,8 @@ class ExactProgram(Program):
         return matrix.MatrixSimulator(*self._parts, self._circuit.qubits, self._observables, self._sizes)
 
     def _suits_matrix(self, rows: Array) -> bool:
-        return self._can_encode(rows) and matrix.pays(self._circuit.qubits, self._observables, len(rows))
+        qubits = self._circuit.qubits
+        return self._can_encode(rows) and len(rows) >= max(16, 2 << qubits) and matrix.suits(qubits, self._observables)
 
     def _can_encode(self, rows: Array) -> bool:
         if rows.ndim != 2 or rows.shape[1] < self._sizes.features or not len(rows):

@@ -9,14 +9,17 @@ import numpy as np
 
 from qbench.circuit import Array, Bits, Circuit, Measurement, PauliSum
 from qbench.interfaces import Context, Program
-from qbench_plugins.backends._dense import draw_bits
+from qbench_plugins.backends._dense import draw_bits, draw_states
 from qbench_plugins.backends.statevector.program import ExactProgram
 
 _CHANCES_AT_ONCE = 1 << 22
+_LISTED_STATES = 1 << 16  # up to here, every state's value is kept in a table
 
 
 class SampledProgram(Program):
-    """An estimate needs no strings: only a multinomial draw over the cost's values, or else over the states."""
+    """An estimate needs no strings: only draws over the cost's values, or else over the states."""
+
+    shots: int
 
     def __init__(self, circuit: Circuit, observables: Sequence[PauliSum], context: Context, shots: int) -> None:
         self.shots, self._rng, self._count = shots, context.rng, len(observables)
@@ -32,12 +35,19 @@ class SampledProgram(Program):
     def expectations(self, thetas: Array, rows: Array | None = None) -> Array:
         if self._levels is not None:
             return self._estimate(self._exact.run("levels", thetas, rows), self._levels[None])
-        size = self.settings * (1 if rows is None else len(rows)) << self._measurement.circuit.qubits
-        pieces = []
-        for part in np.array_split(thetas, min(len(thetas), 1 + len(thetas) * size // _CHANCES_AT_ONCE)):
-            chances = self._exact.probabilities(self._measurement.in_every_setting(part), rows)
-            pieces.append(sum(self._estimate_setting(chances[s :: self.settings], s) for s in range(self.settings)))
-        return np.concatenate(pieces)
+        # In pieces, so that many rows or points never need all their chances at once.
+        at_once = max(1, _CHANCES_AT_ONCE // (self.settings << self._measurement.circuit.qubits))
+        count = 1 if rows is None else len(rows)
+        values, points = np.empty((len(thetas), count, self._count)), max(1, at_once // count)
+        for point in range(0, len(thetas), points):
+            angles = self._measurement.in_every_setting(thetas[point : point + points])
+            for row in range(0, count, at_once):
+                chances = self._exact.probabilities(
+                    angles, rows if rows is None or count <= at_once else rows[row : row + at_once]
+                )
+                estimates = (self._estimate_setting(chances[s :: self.settings], s) for s in range(self.settings))
+                values[point : point + points, row : row + at_once] = sum(estimates)
+        return values
 
     def sample(self, thetas: Array, rows: Array | None, shots: int) -> Bits:
         return self._exact.sample(self._measurement.in_z(thetas), rows, shots)
@@ -47,9 +57,10 @@ class SampledProgram(Program):
         return [np.array([p.diagonal() for p in polynomials]) for polynomials in self._measurement.polynomials]
 
     def _estimate_setting(self, chances: Array, setting: int) -> Array:
-        assert self.shots
-        if chances.shape[2] <= 4 * self.shots or not np.isfinite(chances[..., 0]).all():
+        if chances.shape[2] <= _LISTED_STATES:
             return self._estimate(chances, self._diagonals[setting])
+        if not np.isfinite(chances[..., 0]).all():
+            return np.full((*chances.shape[:2], self._count), np.nan)
         bits = np.array([[draw_bits(p, self.shots, self._rng) for p in point] for point in chances])
         return np.stack([p.values(bits).mean(axis=2) for p in self._measurement.polynomials[setting]], axis=2)
 
@@ -58,6 +69,9 @@ class SampledProgram(Program):
         totals = chances.sum(axis=2, keepdims=True)
         if not np.isfinite(totals).all():
             return np.full((*chances.shape[:2], self._count), np.nan)
+        if 2 * chances.shape[2] > self.shots + 200:  # a multinomial spends two shots' time on each outcome
+            drawn = np.array([[draw_states(p, self.shots, self._rng) for p in point] for point in chances])
+            return np.stack([line[drawn].mean(axis=2) for line in values], axis=2)
         counts = self._rng.multinomial(self.shots, chances / totals)
         estimates: Array = np.einsum("bro,ko->brk", counts, values) / self.shots
         return estimates

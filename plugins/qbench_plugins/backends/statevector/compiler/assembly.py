@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import struct
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -16,6 +16,8 @@ from qbench_plugins.backends.statevector.kernels.tracing import LANES
 
 LANE_BITS = 3
 TILE_BITS = 10  # 128 KiB of a state; a mirror image and a bra can make it four times that
+REGION_BITS = 13  # 1 MiB: a state that the last cache cannot hold is fetched once for several passes
+_FEWEST_REGIONS = 5  # bits, so that there are regions for many threads
 _RUN_BITS = 4  # a tile is made of runs of at least this many row bits, so that memory is read in long pieces
 _MAX_GROUPS = 64
 
@@ -60,6 +62,10 @@ class Steps:
     words: list[int] = field(default_factory=list)
     mask: int = 0
     partner: int = 0
+    region: int = 0
+    """The row bits of the larger piece of the state that its tiles lie in."""
+    opens: bool = True
+    """Whether it starts a stage."""
 
     def add(self, kernel: int, *arguments: int) -> None:
         self.words += (kernel_addresses()[kernel], len(arguments) + 2, *arguments)
@@ -73,6 +79,7 @@ class Routine:
         self.before, self.after = Steps(), Steps()
         self._passes: list[Steps] = []
         self._all_rows = (1 << space.row_bits) - 1
+        self._region_bits = max(TILE_BITS, min(REGION_BITS, space.row_bits - _FEWEST_REGIONS))
         self._sums = 0
         self.work = 0
         """Rows x steps."""
@@ -88,14 +95,19 @@ class Routine:
         self._passes[-1].add(kernel, *arguments)
         self.work += self._all_rows + 1
 
-    def new_pass(self, wanted: Iterable[int] = ()) -> None:
-        """Its tiles span as many of the `wanted` row bits as fit. A state of one tile needs only one pass."""
-        if self._passes and self._passes[-1].mask == self._all_rows:
-            return
-        if self._passes and not self._passes[-1].words:
-            self._passes.pop()
+    def new_pass(self, wanted: Sequence[int] = ()) -> None:
+        """Its tiles span as many of the `wanted` row bits as fit. With none wanted, all earlier passes end first."""
+        last = self._passes[-1] if self._passes else Steps(mask=-1)
+        if last.mask == self._all_rows:
+            return  # a state of one tile needs only one pass
         every = bits_in(self._all_rows)
-        self._passes.append(Steps(mask=sum(list(dict.fromkeys([*every[:_RUN_BITS], *wanted, *every]))[:TILE_BITS])))
+        opens = not sum(wanted) & last.region & ~last.mask
+        run = _RUN_BITS + (self._region_bits - TILE_BITS) * 2 // 3
+        region = _spanning([*every[:run], *wanted, *every], self._region_bits) if opens else last.region
+        if self._passes and not last.words:
+            opens |= self._passes.pop().opens
+        mask = _spanning([bit for bit in (*every[:_RUN_BITS], *wanted, *every) if bit & region], TILE_BITS)
+        self._passes.append(Steps(mask=mask, region=region, opens=opens))
 
     def reach(self, flips: int) -> None:
         """Make sure that each row's partner under `flips` is at hand in the current pass."""
@@ -124,25 +136,48 @@ class Routine:
                 self.new_pass(waiting)
 
     def assemble(self) -> Array:
-        space, passes = self.space, [self.before, *self._passes, self.after]
-        table, words = [], []
-        first = driver.HEADER + driver.PASS_WORDS * len(passes)
-        for steps in passes:
-            on_state = steps is not self.before and steps is not self.after
-            outer = self._all_rows & ~steps.mask & ~(steps.partner & -steps.partner) if on_state else 0
+        stages = [([self.before], 0, 0)]
+        for passes in self._stages():
+            partner = max(steps.partner & ~steps.region for steps in passes)
+            stages.append((passes, self._all_rows & ~passes[0].region & ~_lowest(partner), partner))
+        stages.append(([self.after], 0, 0))
+
+        table: list[int] = []
+        words: list[int] = []
+        first = driver.HEADER + driver.STAGE_WORDS * len(stages)
+        for passes, outer, partner in stages:
             start = first + len(words)
-            table += [start, start + len(steps.words), steps.mask, outer, steps.partner, 1 << outer.bit_count()]
-            words += steps.words
-        groups = min(_MAX_GROUPS, max(table[driver.TILES :: driver.PASS_WORDS]))
+            for steps in passes:
+                inner = steps.region & ~steps.mask & ~(0 if partner else _lowest(steps.partner))
+                words += [
+                    driver.PASS_WORDS + len(steps.words),
+                    steps.mask,
+                    inner,
+                    steps.partner or partner,
+                    *steps.words,
+                ]
+            table += [start, first + len(words), outer, 1 << outer.bit_count()]
+        space, groups = self.space, min(_MAX_GROUPS, max(table[driver.REGIONS :: driver.STAGE_WORDS]))
         sums = space.slots(groups * self._sums // LANES)
-        header = [
-            len(passes),
-            sums,
-            self._sums,
-            groups,
-            space.wide,
-            space.thetas,
-            space.features,
-            space.weights,
-        ]
+        header = [len(stages), sums, self._sums, groups, space.wide, space.thetas, space.features, space.weights]
         return np.array(driver.FUNCTIONS + header + table + words, np.int64)
+
+    def _stages(self) -> list[list[Steps]]:
+        """Runs of passes that can finish one region, and its partner, before they start the next."""
+        stages: list[list[Steps]] = []
+        for steps in self._passes:
+            together = [] if steps.opens else [*stages[-1], steps]
+            if together and len({each.partner & ~each.region for each in together if each.partner}) <= 1:
+                stages[-1] = together
+            else:
+                stages.append([steps])
+        return stages
+
+
+def _spanning(bits: list[int], count: int) -> int:
+    """The mask of the first so many distinct bits."""
+    return sum(list(dict.fromkeys(bits))[:count])
+
+
+def _lowest(mask: int) -> int:
+    return mask & -mask

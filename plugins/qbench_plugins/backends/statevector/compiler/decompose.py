@@ -24,18 +24,19 @@ def one_qubit(matrix: Array, qubit: int) -> list[Gate]:
 
 
 def two_qubit(matrix: Array, low: int, high: int) -> list[Gate]:
-    """By the cosine-sine decomposition: an RY of `high` chosen by `low`, between two gates on `low` chosen by `high`."""
+    """Cosine-sine decomposition: an RY of `high` chosen by `low`, between two gates on `low` chosen by `high`."""
     from scipy.linalg import cossin
 
     after, (first, second), before = cossin(matrix, p=2, q=2, separate=True)
     middle = rotation("Y", (high,), first + second) + rotation("ZY", (low, high), first - second)
-    return _multiplexed(*before, low, high) + middle + _multiplexed(*after, low, high)
+    return _multiplexed(before, low, high) + middle + _multiplexed(after, low, high)
 
 
-def _multiplexed(at_zero: Array, at_one: Array, low: int, high: int) -> list[Gate]:
+def _multiplexed(choices: tuple[Array, Array], low: int, high: int) -> list[Gate]:
     """at_zero = V D W and at_one = V D* W, with D diagonal."""
     from scipy.linalg import schur
 
+    at_zero, at_one = choices
     triangle, v = schur(at_zero @ at_one.conj().T, output="complex")
     first, second = halves = np.angle(np.diag(triangle)) / 2
     w = np.exp(1j * halves)[:, None] * (v.conj().T @ at_one)

@@ -31,6 +31,12 @@ class Structure:
     halved: bool = False
     """Whether the state stands for one more qubit, through its symmetry under flipping every bit."""
 
+    def memory(self, gradient: bool) -> int:
+        """Bytes at the peak: the states, a table of costs, and the chances that scoring takes."""
+        permutes = any(isinstance(block, Phases) and block.permutes for block in self.blocks)
+        states = (8 if self.real else 16) * (1 + gradient + permutes)
+        return states + 8 + (24 if self.halved else 8) << self.qubits
+
     @property
     def real(self) -> bool:
         if self.start is None or any(observable.others for observable in self.observables):

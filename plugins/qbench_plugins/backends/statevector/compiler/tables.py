@@ -18,7 +18,7 @@ class Entries:
     """A sum of Z products is slope x entry + offset. On a lattice the entries are whole numbers below `levels`."""
 
     def __init__(self, masks: Indices, coefficients: Array, qubits: int, lattice: bool) -> None:
-        self.array = np.empty(1 << qubits, np.uint16 if lattice else np.float64)
+        self.array: Array = np.empty(1 << qubits, np.uint16 if lattice else np.float64)
         self.slope, self.offset, self.levels = 1.0, 0.0, 0
         if lattice:
             self.slope, self.offset = 2.0, -float(np.abs(coefficients).sum())
@@ -56,7 +56,9 @@ class Tables:
         return self._find(terms, must=False)
 
     def _find(self, terms: Mapping[int, float], must: bool) -> Table | None:
-        present = sorted((mask, c) for mask, c in terms.items() if mask and c)
+        # Ratios to a term this small could overflow.
+        negligible = 1e-100 * max((abs(c) for mask, c in terms.items() if mask), default=0.0)
+        present = sorted((mask, c) for mask, c in terms.items() if mask and abs(c) > negligible)
         factor = min((c for _, c in present), key=abs, default=1.0)
         key = tuple([(mask, c / factor) for mask, c in present])
         if key not in self._known:
@@ -77,7 +79,7 @@ class Tables:
         """The factor that puts the sum on a lattice of few levels, or 0."""
         multiples = _DENOMINATORS * ratios
         whole = np.rint(multiples)
-        fits = (np.abs(multiples - whole) <= 1e-15 * np.abs(whole)).all(axis=1)
+        fits: Array = np.asarray((np.abs(multiples - whole) <= 1e-15 * np.abs(whole)).all(axis=1))
         best = int(fits.argmax())
         few = np.abs(whole[best]).sum() < min(_MAX_LEVELS, max(2 << self._qubits, 4 * len(ratios)))
         return best + 1 if fits[best] and few else 0

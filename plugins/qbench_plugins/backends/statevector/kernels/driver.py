@@ -1,7 +1,8 @@
-"""Running a routine: an array of words with a header, a table of passes, and their steps.
+"""Running a routine: an array of words with a header, a table of stages, and their passes with their steps.
 
-A pass applies its steps to one tile of the state after another. Its tiles fall into a fixed number of groups, each
-with its own sums, so results do not depend on the number of threads.
+A stage takes one region of the state after another. There each of its passes applies its steps to one tile after
+another. Regions fall into a fixed number of groups, each with its own sums, so results do not depend on the number of
+threads.
 
 These functions call each other by address. Called by name, each would be optimised again inside every caller, which
 triples the time of the first compilation.
@@ -19,9 +20,11 @@ from qbench_plugins.backends.statevector.kernels.tracing import LANES
 
 # The header's words, which start with `FUNCTIONS`. Inputs are slots; outputs are the first sums.
 _IN_THREADS, _RUN_GROUPS, _RUN, _RUN_SHARE = range(4)
-PASSES, SUMS, SUMS_SIZE, GROUPS, WIDE, THETAS, FEATURES, WEIGHTS, HEADER = range(4, 13)
-# A pass's words. Tile t starts at the bits of t spread over OUTER; with a PARTNER, a second tile goes with it.
-FIRST, LAST, MASK, OUTER, PARTNER, TILES, PASS_WORDS = range(7)
+STAGES, SUMS, SUMS_SIZE, GROUPS, WIDE, THETAS, FEATURES, WEIGHTS, HEADER = range(4, 13)
+# A stage's words. Region r starts at the bits of r spread over OUTER.
+_FIRST, _LAST, _OUTER, REGIONS, STAGE_WORDS = range(5)
+# A pass's words, before its steps. Tiles start at the subsets of INNER; with a PARTNER, a second tile goes with each.
+_LENGTH, _MASK, _INNER, _PARTNER, PASS_WORDS = range(5)
 # A batch's words. With KEPT, each block has its own workspace, which the gradient continues from.
 _BLOCKS, _ROW_BLOCKS, _KEPT, _SOURCE_STEP, _TARGET_STEP, _SPACES, _SPACE_STEP, _THREADS = range(8)
 # Then follow (address, rows, columns) of each of these tables.
@@ -39,29 +42,41 @@ def _in_threads(function: int, a: int, b: int, c: int, shares: int) -> None:
         call(function, a, b, c, np.int64(share), shares)
 
 
+@njit(inline="always")
+def _run_pass(at: int, work: int, sums: int, region: int) -> None:
+    words, tile = words_at(at), 0
+    while True:
+        step = PASS_WORDS
+        while step < words[_LENGTH]:
+            call(words[step], at + 8 * step, work, sums, region | tile, words[_MASK])
+            if words[_PARTNER]:
+                call(words[step], at + 8 * step, work, sums, (region | tile) ^ words[_PARTNER], words[_MASK])
+            step += words[step + 1]
+        tile = (tile - words[_INNER]) & words[_INNER]
+        if not tile:
+            break
+
+
 @cfunc(_FIVE_WORDS, **OPTIONS)
 def _run_groups(routine: int, at: int, work: int, share: int, shares: int) -> None:
-    """One thread's share of the pass whose words are `at`."""
+    """One thread's share of the stage whose words are `at`."""
     code = words_at(routine)
-    mask, outer, partner, tiles = code[at + MASK], code[at + OUTER], code[at + PARTNER], code[at + TILES]
-    groups = min(tiles, code[GROUPS])
+    outer, regions = code[at + _OUTER], code[at + REGIONS]
+    groups = min(regions, code[GROUPS])
     first, last = 0, groups
     if groups > 1:  # divisions would slow the smallest circuits
-        first, last, tiles = share * groups // shares, (share + 1) * groups // shares, tiles // groups
-    base, number, free = 0, first * tiles, outer
+        first, last, regions = share * groups // shares, (share + 1) * groups // shares, regions // groups
+    region, number, free = 0, first * regions, outer
     while number:
-        base |= (free & -free) * (number & 1)
+        region |= (free & -free) * (number & 1)
         free, number = free & (free - 1), number >> 1
     for group in range(first, last):
-        sums = work + 8 * (code[SUMS] + group * code[SUMS_SIZE])
-        for _ in range(tiles):
-            step = code[at + FIRST]
-            while step < code[at + LAST]:
-                call(code[step], routine + 8 * step, work, sums, base, mask)
-                if partner:
-                    call(code[step], routine + 8 * step, work, sums, base ^ partner, mask)
-                step += code[step + 1]
-            base = (base - outer) & outer
+        for _ in range(regions):
+            start = code[at + _FIRST]
+            while start < code[at + _LAST]:
+                _run_pass(routine + 8 * start, work, work + 8 * (code[SUMS] + group * code[SUMS_SIZE]), region)
+                start += code[start + _LENGTH]
+            region = (region - outer) & outer
 
 
 @cfunc(_FIVE_WORDS, **OPTIONS)
@@ -70,13 +85,13 @@ def _run(routine: int, work: int, threads: int, unused: int, also_unused: int) -
     sums, size = floats_at(work + 8 * code[SUMS]), code[SUMS_SIZE]
     for place in range(size * code[GROUPS]):
         sums[place] = 0.0
-    for number in range(code[PASSES]):
-        at = HEADER + number * PASS_WORDS
-        if number == code[PASSES] - 1:  # the last pass works on the sums
+    for number in range(code[STAGES]):
+        at = HEADER + number * STAGE_WORDS
+        if number == code[STAGES] - 1:  # the last stage works on the sums
             for group in range(1, code[GROUPS]):
                 for place in range(size):
                     sums[place] += sums[place + group * size]
-        shares = min(threads, code[at + TILES], code[GROUPS])
+        shares = min(threads, code[at + REGIONS], code[GROUPS])
         if shares > 1:
             call(code[_IN_THREADS], code[_RUN_GROUPS], routine, at, work, shares)
         else:
