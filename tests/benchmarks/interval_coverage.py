@@ -6,9 +6,9 @@ Run it from the tests folder: python -m benchmarks.interval_coverage
 from itertools import combinations
 
 import numpy as np
+from report.simulated import ratios, split_accuracies
 
 from qbench.results.statistics import Verdict, difference, estimate, judge
-from report.simulated import ratios, split_accuracies
 
 REPEATS = 4000
 

@@ -9,7 +9,7 @@ import pytest
 from qbench.errors import InputError
 from qbench.interfaces import Analyzer, Figure, Finding, Table
 from qbench.registry import Registry
-from qbench.report.cells import columns_of
+from qbench.report.cells import columns_of, first_rows
 from qbench.report.choice import analyzers_in
 from qbench.results.figures import legend, new_figure, save_figure
 
@@ -132,6 +132,14 @@ def test_a_bad_file_of_analyzers_is_refused(tmp_path, text, message):
     (tmp_path / "other.toml").write_text(text)
     with pytest.raises(InputError, match=message):
         analyzers_in(str(tmp_path / "other.toml"), Registry())
+
+
+def test_a_shortened_table_keeps_its_baselines():
+    frame = pd.DataFrame({"row": range(100)})
+    assert first_rows(frame, 5)["row"].tolist() == [0, 1, 2, 3, 4]
+    frame.attrs["rule_before"] = 98
+    assert first_rows(frame, 5)["row"].tolist() == [0, 1, 2, 98, 99]
+    assert first_rows(frame, 500).equals(frame)
 
 
 @pytest.mark.parametrize(

@@ -2,10 +2,10 @@ import math
 
 import numpy as np
 import pytest
+from report.simulated import ratios, rows_of, split_accuracies
 from scipy import stats
 
 from qbench.results.statistics import Verdict, difference, estimate, holm, judge, mean_of
-from report.simulated import ratios, rows_of, split_accuracies
 
 
 def verdict(effect, margin=0.01, **options):

@@ -1,7 +1,6 @@
 """Tables as CSV and LaTeX files, and figures as PNG and PDF."""
 
 import csv
-import json
 import re
 from itertools import count
 from pathlib import Path
@@ -12,7 +11,7 @@ from qbench.results.export import csv_cell
 
 FOLDER = "report"
 
-_INDEX = "index.json"
+_INDEX = ".written"
 _LATEX = str.maketrans(
     {character: "\\" + character for character in "&%$#_{}"}
     # In braces, a bracket or a star that opens a row is not an argument of the \\ before it.
@@ -35,20 +34,23 @@ class Files:
     def __init__(self, run_folder: Path) -> None:
         self.folder = run_folder / FOLDER
         self.folder.mkdir(exist_ok=True)
-        self._titles: dict[str, str] = {}
-        if (self.folder / _INDEX).exists():
-            for name in json.loads((self.folder / _INDEX).read_text("utf-8")):
+        self._stems: set[tuple[str, type]] = set()
+        self._index = self.folder / _INDEX
+        if self._index.exists():
+            for name in self._index.read_text("utf-8").split():
                 (self.folder / Path(name).name).unlink(missing_ok=True)
+            self._index.unlink()
 
     def add(self, analyzer: str, output: Table | Figure) -> list[Path]:
         suffixes = (".csv", ".tex") if isinstance(output, Table) else (".png", ".pdf")
         words = dict.fromkeys(re.findall("[a-z0-9]+", f"{analyzer} {output.title}".lower()))
         stem = "-".join(words)[:80].rstrip("-") or "output"
         stems = (stem if k == 1 else f"{stem}-{k}" for k in count(1))
-        stem = next(free for free in stems if free + suffixes[0] not in self._titles)
+        stem = next(free for free in stems if (free, type(output)) not in self._stems)
+        self._stems.add((stem, type(output)))
         paths = [self.folder / (stem + suffix) for suffix in suffixes]
-        self._titles |= {path.name: output.title for path in paths}
-        (self.folder / _INDEX).write_text(json.dumps(self._titles, indent=1), "utf-8")
+        with self._index.open("a", encoding="utf-8") as index:
+            index.writelines(f"{path.name}\n" for path in paths)
         if isinstance(output, Table):
             _write_csv(output, paths[0])
             paths[1].write_text(latex(output), "utf-8")

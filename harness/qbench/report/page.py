@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 from jinja2 import Environment, StrictUndefined
 
 from qbench.interfaces import Figure, Finding, Table
-from qbench.report.cells import columns_of, lead_and_rest, printable
+from qbench.report.cells import columns_of, first_rows, lead_and_rest, printable
 from qbench.report.files import FOLDER
 from qbench.report.terminal import VERDICT_STYLES
 from qbench.results import Results
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from qbench.report.analysis import Section
 
 MAX_ROWS = 500
+_MAX_ROWS_IN_ALL = 10_000
 _MAX_SETTING = 400
 _PIXELS_AN_INCH = 104
 
@@ -32,6 +33,10 @@ def render(results: Results, sections: Sequence[Section]) -> str:
     template = environment.from_string(files(__package__).joinpath("page.html").read_text("utf-8"))
     frame, meta = results.frame(), results.meta
     counts = Counter(frame["status"] if len(frame) else ())
+    sizes = [len(o.frame) for section in sections for o, _ in section.saved if isinstance(o, Table)]
+    most = MAX_ROWS
+    while most > 1 and sum(min(size, most) for size in sizes) > _MAX_ROWS_IN_ALL:
+        most //= 2
     return template.render(
         name=results.name,
         description=meta.get("description"),
@@ -40,7 +45,7 @@ def render(results: Results, sections: Sequence[Section]) -> str:
         findings=[lead_and_rest(o) for section in sections for o in section.outputs if isinstance(o, Finding)],
         errors=[error for section in sections for error in section.errors],
         sections=[
-            {"title": section.title, "parts": [_part(*saved) for saved in section.saved]}
+            {"title": section.title, "parts": [_part(*saved, most) for saved in section.saved]}
             for section in sections
             if section.saved
         ],
@@ -50,13 +55,13 @@ def render(results: Results, sections: Sequence[Section]) -> str:
     )
 
 
-def _part(output: Table | Figure, paths: Sequence[Path]) -> dict[str, Any]:
+def _part(output: Table | Figure, paths: Sequence[Path], most: int) -> dict[str, Any]:
     links = {path.suffix[1:].upper().replace("TEX", "LaTeX"): f"{FOLDER}/{path.name}" for path in paths}
     part = {"title": printable(output.title), "links": links}
     if isinstance(output, Figure):
         image, width = base64.b64encode(paths[0].read_bytes()).decode(), output.figure.get_figwidth() * _PIXELS_AN_INCH
         return part | {"note": printable(output.caption), "image": image, "width": round(width)}
-    columns = columns_of(output.frame.head(MAX_ROWS))
+    columns = columns_of(first_rows(output.frame, most))
     cells = [
         zip(
             column.texts,
@@ -67,7 +72,7 @@ def _part(output: Table | Figure, paths: Sequence[Path]) -> dict[str, Any]:
         )
         for column in columns
     ]
-    hidden = max(0, len(output.frame) - MAX_ROWS)
+    hidden = max(0, len(output.frame) - most)
     return part | {
         "note": printable(output.note),
         "columns": columns,

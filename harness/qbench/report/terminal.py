@@ -11,9 +11,9 @@ from rich.table import Table as Grid
 from rich.text import Text
 
 from qbench.interfaces import Finding, Output, Table
-from qbench.report.cells import Column, columns_of, lead_and_rest, printable
+from qbench.report.cells import Column, columns_of, first_rows, lead_and_rest, printable
 
-MAX_ROWS = 60
+MAX_ROWS = 40
 VERDICT_STYLES = {"better": "green", "worse": "red", "equivalent": "cyan", "inconclusive": "yellow"}
 
 _GAP = 2
@@ -43,10 +43,11 @@ def _print(text: Text, console: Console) -> None:
 
 def _show_table(table: Table, console: Console) -> None:
     _print(Text(printable(table.title), "bold"), console)
-    columns = columns_of(table.frame.head(MAX_ROWS))
+    frame = first_rows(table.frame, MAX_ROWS)
+    columns = columns_of(frame)
     columns = [column for column in columns if column.title != "failed" or set(column.texts) != {"0"}]
     for part in _parts(columns, console.width):
-        console.print(_grid(part, console.width, table.frame.attrs.get("rule_before")))
+        console.print(_grid(part, console.width, frame.attrs["rule_before"]))
     if (hidden := len(table.frame) - MAX_ROWS) > 0:
         console.print(Text(f"and {hidden:,} more rows, in the report"))
     if table.note:
@@ -64,7 +65,7 @@ def _parts(columns: list[Column], width: int) -> list[list[Column]]:
     return parts
 
 
-def _grid(columns: list[Column], width: int, rule_before: int | None) -> Grid:
+def _grid(columns: list[Column], width: int, rule_before: int) -> Grid:
     widths, gap = _widths(columns, width)
     grid = Grid(box=box.HORIZONTALS, show_edge=False, pad_edge=False, padding=(0, gap - 1, 0, 0))
     for column, given in zip(columns, widths, strict=True):

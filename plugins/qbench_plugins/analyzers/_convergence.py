@@ -19,6 +19,7 @@ from qbench_plugins.analyzers.convergence import COSTS, SCORES
 
 _AXIS_TITLES = ("evaluations", "shots", "wall time (s)")
 _GRID_POINTS = 28
+_MAX_METHODS = 200
 _SHARES = (0.1, 0.3, 1.0)
 
 
@@ -33,7 +34,7 @@ class Curves:
     failed: int
 
     def at(self, cost: int, spent: float) -> Estimate:
-        """The mean value once `spent` of COSTS[cost] is spent; NaN while most trials have not begun, or have no time."""
+        """The mean value once `spent` of COSTS[cost] is spent; NaN while most trials have not begun."""
         reached = np.add.reduceat(self.points[:, cost] <= spent, self.starts)
         known = ~np.isnan(self.points[self.starts, cost])  # a replayed trial has no time
         if 2 * np.count_nonzero(reached) <= known.sum():
@@ -54,7 +55,7 @@ def describe(results: Results) -> Iterator[Output]:
             field, arrays = block.ranking, recorded
         else:
             field, arrays = "training loss", (traces := traces or results.array("trace"))
-        names = [name for name in block.ranked if name not in block.baselines]
+        names = shown.best_few(block, _MAX_METHODS, baselines=False)
         curves = {name: own for name in names if (own := _curves(block, name, field, arrays)) and len(own.span(0))}
         if curves:
             marks, described = _marks(curves), described + 1

@@ -18,7 +18,8 @@ from qbench_plugins.analyzers import _shown as shown
 from qbench_plugins.analyzers._accounts import not_ok, time_to_solution, tuning, unproven
 from qbench_plugins.analyzers._verdicts import Change, against_leader, changes
 
-_MAX_PRINTED_BLOCKS = 12
+_MAX_PRINTED_BLOCKS = 10
+_MAX_DETAILED_BLOCKS = 3
 _MAX_PROBLEM_COLUMNS = 12
 _WORTH_SAYING = 1.5  # times as fast
 _SIDE_BY_SIDE = ("accuracy", "p_optimal", "p_feasible", "energy", "wall_s")
@@ -48,7 +49,7 @@ def _outputs(results: Results, block: Block, margin: float, index: int) -> Itera
     if verdicts:
         yield _differences(block, verdicts, margin)
     if several_axes or len(steps) > 1:
-        yield _changes(block, steps, margin, printed and several_axes)
+        yield _changes(block, steps, margin, printed and several_axes and len(blocks(results)) <= _MAX_DETAILED_BLOCKS)
     yield _details(block)
     yield from _by_problem(block)
     yield from time_to_solution(block)
