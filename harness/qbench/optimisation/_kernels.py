@@ -58,19 +58,25 @@ def _begin(terms: Any, bits: Array) -> tuple[Array, Array]:
 
 
 @_kernel
-def _try_swap(terms: Any, spins: Array, pull: Array, i: int, j: int, allowed: float) -> bool:
-    """Flip both if that raises the cost by less than `allowed`."""
+def _keep(spins: Array, bits: Array) -> None:
+    for i in range(len(spins)):
+        bits[i] = spins[i] < 0
+
+
+@_kernel
+def _try_swap(terms: Any, spins: Array, pull: Array, i: int, j: int, allowed: float) -> Any:
+    """Flip both if that raises the cost by less than `allowed`. Returns the change made."""
     change = -2.0 * spins[i] * pull[i]
     if len(terms.members) == 0:  # only their own coupling keeps the two changes from adding up
         first, last = terms.pair_starts[i], terms.pair_starts[i + 1]
         k = first + np.searchsorted(terms.partners[first:last], j)
         shared = terms.couplings[k] if k < last and terms.partners[k] == j else 0.0
         if change - 2.0 * spins[j] * pull[j] - 4.0 * shared >= allowed:
-            return False
+            return 0.0
     _flip(terms, spins, pull, i)
-    kept = change - 2.0 * spins[j] * pull[j] < allowed
-    _flip(terms, spins, pull, j if kept else i)
-    return bool(kept)
+    change -= 2.0 * spins[j] * pull[j]
+    _flip(terms, spins, pull, j if change < allowed else i)
+    return change if change < allowed else 0.0
 
 
 @_kernel
@@ -82,7 +88,7 @@ def _descend(terms: Any, spins: Array, pull: Array, swaps: bool, least: float) -
         for i in range(len(spins)):
             if swaps:
                 for j in range(i):
-                    if spins[i] != spins[j] and _try_swap(terms, spins, pull, i, j, -least):
+                    if spins[i] != spins[j] and _try_swap(terms, spins, pull, i, j, -least) < 0:
                         moved = True
             elif 2.0 * spins[i] * pull[i] > least:
                 _flip(terms, spins, pull, i)
@@ -91,11 +97,12 @@ def _descend(terms: Any, spins: Array, pull: Array, swaps: bool, least: float) -
 
 @_kernel
 def anneal(terms: Any, strings: Array, seeds: Array, temperatures: Array, swaps: bool, least: float) -> None:
-    """A Metropolis sweep at each temperature and then a descent, from each of `strings`, in place."""
+    """From each of `strings`, in place: a Metropolis sweep at each temperature, then a descent from the best sweep."""
     size = strings.shape[1]
     for read in range(len(strings)):
         state = seeds[read]
         spins, pull = _begin(terms, strings[read])
+        above_best = 0.0
         for temperature in temperatures:
             for i in range(size):
                 state = _next(state)
@@ -103,12 +110,16 @@ def anneal(terms: Any, strings: Array, seeds: Array, temperatures: Array, swaps:
                 if swaps:
                     j = _below(state, size)
                     if spins[i] != spins[j]:
-                        _try_swap(terms, spins, pull, i, j, allowed)
+                        above_best += _try_swap(terms, spins, pull, i, j, allowed)
                 elif -2.0 * spins[i] * pull[i] < allowed:
+                    above_best -= 2.0 * spins[i] * pull[i]
                     _flip(terms, spins, pull, i)
+            if above_best < -least:
+                above_best = 0.0
+                _keep(spins, strings[read])
+        spins, pull = _begin(terms, strings[read])
         _descend(terms, spins, pull, swaps, least)
-        for i in range(size):
-            strings[read, i] = spins[i] < 0
+        _keep(spins, strings[read])
 
 
 @_kernel
@@ -119,7 +130,8 @@ def tabu(terms: Any, strings: Array, seeds: Array, steps: int, tenure: int, swap
         state = seeds[read]
         spins, pull = _begin(terms, strings[read])
         _descend(terms, spins, pull, swaps, least)
-        best, free_at = spins.copy(), np.zeros(size, np.int64)
+        _keep(spins, strings[read])
+        free_at = np.zeros(size, np.int64)
         above_best = owed = 0.0  # `owed` is the spin that the second half of a swap must flip
         for step in range(steps):
             state = _next(state)
@@ -143,10 +155,7 @@ def tabu(terms: Any, strings: Array, seeds: Array, steps: int, tenure: int, swap
             above_best -= gain
             if above_best < -least and not owed:
                 above_best = 0.0
-                for i in range(size):
-                    best[i] = spins[i]
-        for i in range(size):
-            strings[read, i] = best[i] < 0
+                _keep(spins, strings[read])
 
 
 @_kernel
@@ -160,8 +169,7 @@ def wander(terms: Any, strings: Array, seed: Any, sweeps: int, zero: float) -> N
                 state = _next(state)
                 if state >> np.uint64(63) and -2.0 * spins[i] * pull[i] < zero:
                     _flip(terms, spins, pull, i)
-        for i in range(len(spins)):
-            strings[read, i] = spins[i] < 0
+        _keep(spins, strings[read])
 
 
 @njit(cache=True, nogil=True, error_model="numpy", fastmath=True)

@@ -59,7 +59,8 @@ class LocalSearch:
     def __init__(self, task: CostTask) -> None:
         self._task, self.size, self._swaps = task, task.size, task.hamming_weight is not None
         penalised = task.violation is not None and not task.fixes_only_weight
-        self._cost = task.penalised(task.safe_penalty) if penalised else task.objective * task.sign
+        # The safe penalty is twice the least that will do, and a search crosses low barriers more easily.
+        self._cost = task.penalised(0.55 * task.safe_penalty) if penalised else task.objective * task.sign
         self._terms = terms_of(self._cost)
         # A smaller gain may be rounding, and taking it could go on for ever.
         self._least = 1e-13 * float(by_variable(self._cost, np.abs).max())

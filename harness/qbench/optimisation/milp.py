@@ -10,8 +10,8 @@ from qbench.circuit import Array, Bits, Indices
 from qbench.optimisation.constraints import in_bits
 from qbench.optimisation.task import FEASIBLE_BELOW, CostTask
 
-MAX_PRODUCTS = 10_000
-"""Above this the first relaxation alone takes minutes, which no limit on nodes cuts short."""
+MAX_PRODUCTS = 5000
+"""Above this the first relaxations alone take minutes, which no limit on nodes cuts short."""
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,8 @@ MAX_CHECKED = 20
 _READS = 8
 _SWEEPS = 10_000
 _WORK = 300_000_000
-_PROOF_TERMS = 250
+_PROOF_PRODUCTS = 200
+_PROOF_ENTRIES = 3000
 _PROOF_NODES = 200
 _BOUNDED_VARIABLES = 3000
 
@@ -60,11 +61,13 @@ def _search(task: CostTask) -> dict[str, Any]:
     """Long annealing and tabu runs; then a proof, where that is cheap."""
     from qbench.optimisation import local_search, milp, semidefinite
 
-    rng, terms = stream("reference", task.objective.digest), len(task.hamiltonian.coefficients)
+    rng = stream("reference", task.objective.digest)
     search = local_search.LocalSearch(task)
-    sweeps = max(200, min(_SWEEPS, _WORK // (_READS * search.sweep_work)))
+    # On a large instance one long run beats several short ones, and must outlast the baseline's.
+    all_sweeps = max(_SWEEPS // 3, _WORK // search.sweep_work)
+    reads, sweeps = min(_READS, all_sweeps // _SWEEPS) or 1, min(_SWEEPS, all_sweeps)
     steps = min(_SWEEPS * 10, _WORK // (_READS * search.step_work))
-    best = task.best_of(np.vstack([search.anneal(_READS, sweeps, rng), search.tabu(_READS, steps, rng)]))
+    best = task.best_of(np.vstack([search.anneal(reads, sweeps, rng), search.tabu(_READS, steps, rng)]))
     value = None if best is None else float(task.objective.values(best)) + 0.0
     bound = None
     if value is not None and task.violation is None and task.objective.degree <= 2 and task.size <= _BOUNDED_VARIABLES:
@@ -72,9 +75,10 @@ def _search(task: CostTask) -> dict[str, Any]:
         whole_steps = not (2 * task.objective.coefficients % 1).any()
         if task.sign * (value - bound) <= (0.999 if whole_steps else task.tolerance):
             return _optimum(value, "semidefinite bound")
-    if terms <= _PROOF_TERMS or milp.products(task) == 0:
-        solved = milp.solve(task, _PROOF_NODES) if terms <= milp.MAX_PRODUCTS else None
-        if solved and solved.best is not None:
+    products = milp.products(task)
+    if products <= _PROOF_PRODUCTS and task.size + (task.linear.matrix.nnz if task.linear else 0) <= _PROOF_ENTRIES:
+        solved = milp.solve(task, _PROOF_NODES)
+        if solved.best is not None:
             best = task.best_of(np.array([solved.best] if best is None else [best, solved.best]))
             value = None if best is None else float(task.objective.values(best)) + 0.0
             if solved.proven:

@@ -73,10 +73,10 @@ class CostTask(Task):
 
     @cached_property
     def safe_penalty(self) -> float:
-        """A weight under which the lowest energy is a feasible string's."""
+        """Twice the most that breaking a constraint can gain, so that the lowest energy is a feasible string's."""
         if self.fixes_only_weight or self.closed_downwards:  # one flip always brings a string nearer to feasible
             return 4 * float(by_variable(self.objective, np.abs).max()) or 1.0
-        return 2.2 * float(np.abs(self.objective.coefficients).sum()) or 1.0
+        return 4 * float(np.abs(self.objective.coefficients).sum()) or 1.0
 
     @cached_property
     def fixes_only_weight(self) -> bool:

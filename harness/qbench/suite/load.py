@@ -11,7 +11,7 @@ from qbench.interfaces import Component
 from qbench.interfaces.component import plain
 from qbench.registry import KINDS, Registry, explain
 from qbench.results.thresholds import Gate
-from qbench.suite.overrides import apply_overrides
+from qbench.suite.overrides import apply_overrides, as_entries
 from qbench.suite.read import locate, read_toml
 from qbench.suite.schema import MAX_TRIALS, Budget, Entry, Group, Suite
 from qbench.suite.sweeps import expand_entry
@@ -30,6 +30,9 @@ class _Settings(BaseModel):
     timeout: float | None = Field(None, gt=0)
 
 
+_TOP_LEVEL = [*_Settings.model_fields, "seeds", "budget", "gate", "group", *KINDS]
+
+
 def load_suite(source: SuiteSource, registry: Registry, overrides: Iterable[str] = ()) -> Suite:
     if isinstance(source, Mapping):
         data, path = plain(source), Path("suite")
@@ -37,11 +40,13 @@ def load_suite(source: SuiteSource, registry: Registry, overrides: Iterable[str]
         path = locate(source)
         data = read_toml(path)
     try:
-        _normalise(data, [*_Settings.model_fields, "seeds", "budget", "gate", "group", *KINDS], "")
+        _normalise(data, _TOP_LEVEL, "")
         for number, group in enumerate(data.get("group", []), 1):
             _normalise(group, [*_AXES, "budget"], f"[[group]] {number}: ")
         apply_overrides(data, overrides, registry)
-        return _build(data, path, registry)
+        # A bundled suite names no files, so one that comes from `--set` is meant from here.
+        folder = path.parent if isinstance(source, Mapping) or Path(source).is_file() else Path()
+        return _build(data, path, folder.absolute(), registry)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
 
@@ -52,17 +57,13 @@ def _normalise(scope: Any, keys: list[str], where: str) -> None:
         raise InputError(f"{where}expected a table, got {scope!r:.80}")
     for key, value in scope.items():
         if key not in keys:
-            raise InputError(where + unknown("key", key, keys))
+            whole = f"{key} belongs to the whole suite, not to a group"
+            raise InputError(where + (whole if key in _TOP_LEVEL else unknown("key", key, keys)))
         if key in KINDS or key == "group":
-            items = value if isinstance(value, list) else [value]
-            scope[key] = [{"use": item} if isinstance(item, str) else item for item in items]
-            if not all(isinstance(item, dict | Component) for item in scope[key]):
-                raise InputError(f"{where}{key} should be tables that each start with [[{key}]], got {value!r:.80}")
+            scope[key] = as_entries(key, value)
 
 
-def _build(data: dict[str, Any], path: Path, registry: Registry) -> Suite:
-    folder = path.parent.absolute()
-
+def _build(data: dict[str, Any], path: Path, folder: Path, registry: Registry) -> Suite:
     def entries(scope: Mapping[str, Any], kind: str, group: int = 0) -> list[Entry]:
         tables = enumerate(scope.get(kind, []))
         return [entry for k, table in tables for entry in expand_entry(kind, table, (group, k), registry, folder)]

@@ -1,5 +1,6 @@
 """Finding and reading suite files."""
 
+import re
 import tomllib
 from pathlib import Path
 from typing import Any
@@ -23,6 +24,8 @@ def locate(suite: str | Path) -> Path:
         return path
     if str(suite) in bundled:
         return bundled[str(suite)]
+    if path.is_dir():
+        raise InputError(f"{suite} is a folder; name a suite file")
     if path.suffix or len(path.parts) > 1:
         hint = f"; the bundled suite is {path.stem!r}" if path.stem in bundled else ""
         raise InputError(f"{suite}: no such suite file{hint}")
@@ -33,10 +36,13 @@ def read_toml(path: Path) -> dict[str, Any]:
     try:
         if path.stat().st_size > MAX_SUITE_BYTES:
             raise InputError(f"{path}: a suite file may have {MAX_SUITE_BYTES >> 20} MiB; put data in a `file`")
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        text = path.read_text(encoding="utf-8-sig")
+        return tomllib.loads(text)
     except UnicodeDecodeError:
         raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from None
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(f"{path}: not valid TOML: {error}") from None
+    except (ValueError, RecursionError) as error:
+        place = re.search(r"at line (\d+)", str(error))
+        line = text.split("\n")[int(place[1]) - 1] if place else ""
+        raise InputError(f"{path}: not valid TOML: {error}" + (f": {line!r:.100}" if line else "")) from None
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None

@@ -32,6 +32,8 @@ def expand_entry(kind: str, spec: Any, position: tuple[int, int], registry: Regi
     try:
         cls, options = registry.split(kind, spec)
         where += f" ({cls.name})"
+        for key in {"seeds", "timeout", "description"}.intersection(options).difference(cls.model_fields):
+            raise InputError(f"unknown option {key!r}; for the whole suite, put it above the first table")
         tune = options.pop("tune", False)
         if not isinstance(tune, bool):
             raise InputError(f"tune should be true or false, got {tune!r}")

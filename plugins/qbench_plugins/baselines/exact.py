@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import Any
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, PrivateAttr
 
 from qbench import Unsupported
 from qbench.interfaces import Answer, Baseline
@@ -15,7 +15,7 @@ from qbench.optimisation.enumeration import MAX_ENUMERATED, enumerate_all
 class Exact(Baseline):
     """An optimal string: by enumeration up to 30 variables, then by a mixed-integer program under a node limit.
 
-    If the limit stops it, it returns its best string so far, with `solved` false and the `bound` that it has proved.
+    If the limit stops it, `solved` is false, `bound` is what it has proved, and annealing may supply a better string.
     """
 
     name = "exact"
@@ -24,11 +24,14 @@ class Exact(Baseline):
     node_limit: int = Field(1000, ge=1, le=2**31 - 1)
     """The most branch-and-bound nodes."""
 
+    _has_large_task: bool = PrivateAttr(False)  # enumeration alone needs neither SciPy nor Numba
+
     def accept(self, task: Any) -> None:
         super().accept(task)
         if task.size > MAX_ENUMERATED:
             from qbench.optimisation import milp
 
+            self._has_large_task = True
             if (count := milp.products(task)) > milp.MAX_PRODUCTS:
                 raise Unsupported(
                     f"exact takes {MAX_ENUMERATED} variables, or {milp.MAX_PRODUCTS:,} products of them, and this has "
@@ -36,18 +39,24 @@ class Exact(Baseline):
                 )
 
     def warm_up(self) -> None:
-        import_module("qbench.optimisation.milp")
+        if self._has_large_task:
+            import_module("qbench.optimisation.milp")
+            import_module("qbench.optimisation.local_search").warm_up("anneal")
 
     def solve(self, task: CostTask, rng: np.random.Generator) -> Answer:
         if task.size <= MAX_ENUMERATED:
             if found := enumerate_all(task):
                 return Answer(found.best, {"solved": True, "stopped_by": "convergence"})
             raise ValueError("no string meets the constraints")
-        from qbench.optimisation import milp
+        from qbench.optimisation import local_search, milp
 
         solved = milp.solve(task, self.node_limit)
-        if solved.best is None:
+        best = solved.best
+        if not solved.proven:
+            annealed = local_search.LocalSearch(task).anneal(10, 1000, rng)
+            best = task.best_of(annealed if best is None else np.vstack([best, annealed]))
+        if best is None:
             raise ValueError(f"no {'string' if solved.proven else 'string within node_limit'} meets the constraints")
         stopped_by = "convergence" if solved.proven else "node_limit"
         scalars = {"solved": solved.proven, "stopped_by": stopped_by, "bound": solved.bound, "nodes": solved.nodes}
-        return Answer(solved.best, scalars)
+        return Answer(best, scalars)

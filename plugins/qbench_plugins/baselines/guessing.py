@@ -15,7 +15,8 @@ class Guessing(Sampler):
     name = "random"
 
     samples: int = Field(1024, ge=1, le=1_000_000)
-    """The number of guesses."""
+    """The number of guesses; left out, fewer above 65,536 variables, to save memory."""
 
     def solve(self, task: CostTask, rng: np.random.Generator) -> Answer:
-        return Answer(guess(task, self.samples, rng))
+        count = self.samples if "samples" in self.model_fields_set else min(self.samples, 2**26 // task.size)
+        return Answer(guess(task, count, rng))

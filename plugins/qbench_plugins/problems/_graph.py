@@ -37,6 +37,10 @@ def check_size(nodes: int, edges: float = 0) -> None:
         raise InputError(f"{edges:,.0f} edges or terms pass the limit of {MAX_EDGES:,}")
 
 
+def is_weight(value: Any) -> bool:
+    return type(value) in (int, float) and abs(value) <= MAX_WEIGHT
+
+
 def check_weights(weights: Array, place: Callable[[int], str]) -> None:
     for k in np.flatnonzero(~(np.abs(weights) <= MAX_WEIGHT))[:1]:
         raise InputError(f"{place(k)}: a weight must be a finite number of size up to 1e100, got {weights[k]}")

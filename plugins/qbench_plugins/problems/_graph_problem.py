@@ -11,8 +11,8 @@ from qbench.circuit import Array, Indices
 from qbench.interfaces import InputFile
 from qbench.optimisation import CostProblem
 from qbench_plugins.problems import _generators
-from qbench_plugins.problems._graph import MAX_NODES, MAX_WEIGHT, Graph, Repeats, check_size, simple_graph
-from qbench_plugins.problems._labels import counted, label_of, numbered, numbers_from
+from qbench_plugins.problems._graph import MAX_NODES, Graph, Repeats, check_size, is_weight, simple_graph
+from qbench_plugins.problems._labels import counted, is_label, label_of, numbered, numbers_from
 
 Family = Literal[
     "regular", "random", "cycle", "complete", "grid", "heavy-hex", "florentine", "karate", "les-miserables", "petersen"
@@ -50,14 +50,14 @@ class GraphProblem(CostProblem):
     instances: int = Field(1, ge=1)
     """How many to draw, where the graph or its weights are random."""
 
-    @field_validator("edges")
+    @field_validator("edges", mode="before")
     @classmethod
-    def _check_edges(cls, edges: list[list[Any]] | None) -> list[list[Any]] | None:
-        for number, edge in enumerate(edges or [], 1):
-            if len(edge) != 2 and (len(edge) != 3 or isinstance(edge[2], str)):
+    def _check_edges(cls, edges: Any) -> Any:
+        for number, edge in enumerate(edges if isinstance(edges, list) else [], 1):
+            if not (isinstance(edge, list) and len(edge) in (2, 3) and is_label(edge[0]) and is_label(edge[1])):
                 raise ValueError(f"edge {number} should be [node, node] or [node, node, weight], got {edge!r:.80}")
-            if len(edge) == 3 and not abs(edge[2]) <= MAX_WEIGHT:
-                raise ValueError(f"edge {number} should have a weight of size up to 1e100")
+            if len(edge) == 3 and not is_weight(edge[2]):
+                raise ValueError(f"edge {number} should have a finite weight of size up to 1e100, got {edge!r:.80}")
         return edges
 
     @field_validator("nodes")

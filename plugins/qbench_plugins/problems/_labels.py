@@ -18,6 +18,10 @@ def label_of(name: Any) -> str:
     return str(int(name)) if isinstance(name, float) and name.is_integer() else str(name)
 
 
+def is_label(name: Any) -> bool:
+    return type(name) in (int, str) or (isinstance(name, float) and name.is_integer())
+
+
 def in_order(labels: Iterable[str]) -> list[str]:
     """Sorted, with whole numbers first and digits compared as numbers: 2, 10, x2, x10."""
     numbers: list[str] = []

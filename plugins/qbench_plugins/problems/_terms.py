@@ -4,14 +4,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Annotated, Any, TypeAlias
 
 import numpy as np
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import BeforeValidator, Field
 
 from qbench import InputError
 from qbench.circuit import Polynomial
 from qbench.optimisation import CostInstance, CostTask
 from qbench.optimisation.constraints import only_grows
-from qbench_plugins.problems._graph import MAX_NODES, MAX_WEIGHT, check_size
-from qbench_plugins.problems._labels import counted, in_order, label_of
+from qbench_plugins.problems._graph import MAX_NODES, MAX_WEIGHT, check_size, is_weight
+from qbench_plugins.problems._labels import counted, in_order, is_label, label_of
 
 # A product of k bits is 2^k products of Z.
 MAX_BIT_ORDER = 16
@@ -22,10 +22,14 @@ NamedTerm: TypeAlias = tuple[Sequence[str], float]
 def _as_rows(terms: Any) -> Any:
     """Also takes {"x*y": 2}, {("x", "y"): 2} and [[["x", "y"], 2]]."""
     if isinstance(terms, Mapping):
-        return [[*_variables_in(key), coefficient] for key, coefficient in terms.items()]
-    if isinstance(terms, list):
-        return [[*term[0], term[1]] if _is_nested(term) else term for term in terms]
-    return terms
+        terms = [[_variables_in(key), coefficient] for key, coefficient in terms.items()]
+    if not isinstance(terms, list):
+        return terms
+    rows = [[*term[0], term[1]] if _is_nested(term) else term for term in terms]
+    for number, row in enumerate(rows, 1):
+        if not (isinstance(row, list) and row and is_weight(row[-1]) and all(map(is_label, row[:-1]))):
+            raise ValueError(f"term {number} should be variables and then a finite coefficient, got {row!r:.80}")
+    return rows
 
 
 def _variables_in(key: Any) -> list[Any]:
@@ -38,16 +42,7 @@ def _is_nested(term: Any) -> bool:
     return isinstance(term, list) and len(term) == 2 and isinstance(term[0], list) and not isinstance(term[1], list)
 
 
-def _checked(terms: list[list[Any]]) -> list[list[Any]]:
-    for number, term in enumerate(terms, 1):
-        if not term or isinstance(term[-1], str) or any(isinstance(v, float) and v % 1 for v in term[:-1]):
-            raise ValueError(f"term {number} should be variables and then a coefficient, got {term!r:.80}")
-        if not abs(term[-1]) <= MAX_WEIGHT:
-            raise ValueError(f"term {number} should have a coefficient of size up to 1e100")
-    return terms
-
-
-Terms: TypeAlias = Annotated[list[list[int | float | str]], AfterValidator(_checked), BeforeValidator(_as_rows)]
+Terms: TypeAlias = Annotated[list[list[int | float | str]], BeforeValidator(_as_rows)]
 Variables: TypeAlias = Annotated[int, Field(ge=1, le=MAX_NODES)] | list[int | str]
 Constant: TypeAlias = Annotated[float, Field(ge=-MAX_WEIGHT, le=MAX_WEIGHT)]
 

@@ -2,9 +2,11 @@
 
 import csv
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
@@ -112,15 +114,20 @@ def _layout(file: TextFile, lines: Sequence[str], names: Sequence[str] | None, l
             next((k for k, row in enumerate(head) if len(row) == width), 0),
             f"expected two nodes and perhaps a weight, got {width} cells; in a table with a header, set columns",
         )
-    first = 0
-    if any(row and all(map(looks_numeric, row[2:] or row)) for row in head[1:]) and not (literal and width == 2):
-        numbered_nodes = all(looks_numeric(cell) for cell in head[-1][:2])
-        if numbered_nodes or width == 3:  # words above the numbers are a title or a header
-            first = next(k for k, row in enumerate(head) if any(map(looks_numeric, row)) or k == len(head) - 1)
+    first = _below_titles(head, width, literal)
     header = head[first - 1] if first and len(head[first - 1]) == width else []
-    if header and width == 3 and _key(header[2]) not in _WEIGHT_NAMES:
+    if header and [_key(cell) in _WEIGHT_NAMES for cell in header] != [False, False, True][:width]:
         raise file.error(first - 1, f"cannot tell what the columns {header} are; set columns = [NODE, NODE, WEIGHT]")
     return _Layout(separator, first, range(width), width)
+
+
+def _below_titles(head: list[list[str]], width: int, literal: bool) -> int:
+    """Above a table with numbers, rows of words that name no node are titles or a header."""
+    numbers = any(row and all(map(looks_numeric, row[2:] or row)) for row in head[1:])
+    if not numbers or (literal and width == 2):
+        return 0
+    uses = Counter(cell for row in head for cell in set(row[:2]) if cell and len(row) > 1)
+    return next(k for k, row in enumerate(head) if any(looks_numeric(cell) or uses[cell] > 1 for cell in row))
 
 
 def _named_columns(
@@ -167,10 +174,10 @@ def _rows(file: TextFile, body: Sequence[str], layout: _Layout) -> tuple[list[in
 def _nodes(
     file: TextFile, positions: Sequence[int], left: list[str], right: list[str], literal: bool
 ) -> tuple[list[str], Indices]:
-    written = list(dict.fromkeys(cell for pair in zip(left, right, strict=True) for cell in pair))
+    written = list(dict.fromkeys(chain.from_iterable(zip(left, right, strict=True))))
     values = parse_numbers(written, ".")
     numeric = 2 * np.isfinite(values).sum() > len(written)
-    labels = {}
+    labels, spellings = {}, dict[str, str]()
     for cell, value in zip(written, values.tolist(), strict=True):
         label, problem = tidy(cell), ""
         if label.isdecimal() and len(label) < 100:
@@ -178,17 +185,24 @@ def _nodes(
         elif value.is_integer() and abs(value) < 2**53 and "," not in label:
             label = str(int(value))
         elif not label or (numeric and folded(label) in MISSING):
-            problem = "a node is missing"
+            problem = "a node is missing; delete the row if it is not an edge"
         elif label[0] in "#%":
             problem = f"a node's name may not start with {label[0]}, which begins a comment"
         elif not literal and (numeric or looks_numeric(label)):
             problem = f'expected a whole number for a node, got {label[:40]!r}; format = "edges" takes it as a name'
+        elif not literal and (twin := spellings.setdefault(_spelling(label), label)) != label:
+            problem = f'is {label!r} the node {twin!r}? Spell them alike, or set format = "edges" to keep both'
         if problem:
             row = next(k for k, pair in enumerate(zip(left, right, strict=True)) if cell in pair)
             raise file.error(positions[row], problem)
         labels[cell] = label
-    ordered, places = numbered([labels[cell] for cell in left + right])
-    return ordered, places.reshape(2, -1).T
+    ordered, places = numbered(list(labels.values()))
+    place = dict(zip(labels, places.tolist(), strict=True))
+    return ordered, np.fromiter(map(place.__getitem__, left + right), np.int64).reshape(2, -1).T
+
+
+def _spelling(label: str) -> str:
+    return unicodedata.normalize("NFKC", label).casefold().rstrip(".")
 
 
 def _weights(file: TextFile, positions: Sequence[int], cells: list[str]) -> Array:
