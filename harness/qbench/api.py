@@ -50,7 +50,13 @@ def run(
     folder = None if out is None else Path(out)
     console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True) if progress else None
     options = RunOptions(folder, jobs, resume, cluster, rerun_paid, lambda text: yes, console)
-    results = Run(planned, registry, options).run()
+    running = Run(planned, registry, options)
+    try:
+        results = running.run()
+    except (KeyboardInterrupt, OSError) as error:
+        if running.folder:
+            error.add_note(f"To continue, pass out={str(running.folder)!r}, resume=True")
+        raise
     if report:
         publish(results, planned.analyzers, None)
     return results

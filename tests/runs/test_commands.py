@@ -6,6 +6,7 @@ import pytest
 from runs.support import run_here, suite, write_suite
 
 import qbench
+from qbench.interfaces import Ansatz
 
 
 def test_help_imports_nothing_heavy():
@@ -62,3 +63,15 @@ def test_the_objective_has_the_closed_form_of_one_edge():
     assert value == pytest.approx(-np.sin(4 * beta) * np.sin(gamma) / 2)
     assert gradient[0] == pytest.approx(-np.sin(4 * beta) * np.cos(gamma) / 2)
     assert f.batch([[gamma, beta], [0, 0]]) == pytest.approx([f([gamma, beta]), 0])
+
+
+def test_an_ansatz_that_raises_fails_its_own_trials_and_plan_says_so(tmp_path):
+    class Broken(Ansatz):
+        name = "broken"
+
+        def build(self, task, preparation):
+            raise KeyError("gate")
+
+    data = suite(ansatz=[Broken(), "qaoa"])
+    assert "KeyError: 'gate'" in qbench.plan(data).faults[0]
+    assert run_here(data, tmp_path).statuses() == {"ok": 2, "failed": 2}

@@ -20,7 +20,7 @@ def show_plan(plan: Plan, console: Console) -> None:
             skipped[trial.skip] += len(cell.trials)
         elif trial.baseline:
             baselines[trial.baseline.title] += len(cell.trials)
-        elif trial.backend:
+        elif trial.backend and cell.shape:
             by_backend[trial.backend.title].append(cell)
 
     instances = len({cell.trials[0].instance.digest for cell in plan.cells})

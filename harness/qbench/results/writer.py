@@ -51,10 +51,12 @@ def writing(folder: Path, meta: Mapping[str, Any], resume: bool) -> Iterator[Wri
             db.executescript("PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL")
             stack.callback(_make_one_file, db)
             yield Writer(db)
-        except sqlite3.OperationalError as error:
-            free = shutil.disk_usage(folder).free >> 20
-            cause = f"{error}. Is the disk full, or a quota used up? {free:,} MiB are free"
-            raise OSError(f"cannot write to {folder}: {cause}. The trials stored so far are safe") from None
+        except sqlite3.DatabaseError as error:
+            cause = str(error)
+            if error.sqlite_errorname.startswith(("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_CANTOPEN")):
+                free = shutil.disk_usage(folder).free >> 20
+                cause += f". Is the disk full, or a quota used up? {free:,} MiB are free"
+            raise OSError(f"cannot write to {folder}: {cause}. The trials stored so far are kept") from None
 
 
 def _create(folder: Path, meta: Mapping[str, Any]) -> None:

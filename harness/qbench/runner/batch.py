@@ -4,14 +4,20 @@ from __future__ import annotations
 
 import io
 import pickle
+import sys
 import traceback
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from time import perf_counter
 from typing import Any, NamedTuple, Protocol
 
+import cloudpickle
+
+from qbench.errors import InputError
+from qbench.interfaces import Component
 from qbench.plugin_files import pack
 from qbench.results.record import Record
+from qbench.runner.code import components_in, findable, importable
 
 BATCH_SECONDS = 0.25
 
@@ -48,6 +54,20 @@ class Batch:
     tasks: list[bytes]
     shared: dict[int, bytes]
     timeout: float | None
+
+
+def require_portable(components: Iterable[Component]) -> None:
+    """Arrange for classes that a worker cannot import to travel with their code; refuse what cannot travel at all."""
+    for component in (each for outer in components for each in components_in(outer)):
+        if not importable(type(component)):
+            module = sys.modules.get(type(component).__module__)
+            if module and module.__spec__ and not findable(module.__name__):  # as pytest can load a test file
+                cloudpickle.register_pickle_by_value(module)
+            try:
+                pack(component)
+            except Exception as error:
+                reason = f"{component.name} cannot be sent to a worker ({error})"
+                raise InputError(f"{reason}; jobs=0 runs trials in this process") from None
 
 
 class Packer:

@@ -55,7 +55,7 @@ class Cluster(Executor):
 
     def __exit__(self, *error: object) -> None:
         with suppress(Exception):  # a cluster that is gone has nothing left to stop
-            self._client.sync(self._client._run, remote.stop, self._run, on_error="ignore", callback_timeout=1)
+            self._client.run(remote.stop, self._run, on_error="ignore", callback_timeout=1)
         self._client.close()
 
     def room(self) -> int:

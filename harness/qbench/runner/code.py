@@ -6,7 +6,7 @@ import hashlib
 import re
 import sys
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from importlib.metadata import entry_points
 from pathlib import Path
 from types import CodeType, FunctionType
@@ -39,8 +39,12 @@ def components_in(value: Any) -> Iterator[Component]:
 
 def importable(cls: type) -> bool:
     """Whether another process gets this class by importing it. Others travel with their code."""
-    module = sys.modules.get(cls.__module__)
-    return _source_file(cls) is not None and getattr(module, "__spec__", None) is not None
+    return _source_file(cls) is not None and findable(cls.__module__)
+
+
+@cache
+def findable(module: str) -> bool:
+    return any(finder.find_spec(module.partition(".")[0], None) for finder in sys.meta_path)
 
 
 class CodeHashes:

@@ -26,6 +26,7 @@ class Progress:
 
     @contextmanager
     def phase(self, what: str, total: int, done: int = 0) -> Iterator[Phase]:
+        """`what` is a format for `done` and `total`."""
         phase, console = Phase(what, total, done), self._console
         if not (console and (console.is_terminal or console.is_jupyter)):
             phase.log = console
@@ -54,7 +55,8 @@ class Phase:
         """Call this only for what is safely stored."""
         self._done += len(statuses)
         self._troubles.update(status for status in statuses if status != "ok")
-        if self.log and statuses and (now := monotonic()) >= self._next_line:
+        soon_over = self._left is not None and self._left < _FIRST_LINE_SECONDS
+        if self.log and statuses and not soon_over and (now := monotonic()) >= self._next_line:
             self.log.print(self._text())
             self._next_line = now + min(max(_FIRST_LINE_SECONDS, (now - self._began) / 4), _LONGEST_SILENCE)
 
@@ -68,7 +70,7 @@ class Phase:
         return line
 
     def _text(self) -> str:
-        parts = [f"{self._done}/{self._total} {self._what}"]
+        parts = [self._what.format(done=self._done, total=self._total)]
         parts += [f"{count} {status}" for status, count in [*self._troubles.items()]]
         parts.append(f"{duration_text(monotonic() - self._began)} gone")
         if self._left is not None and self._done < self._total:

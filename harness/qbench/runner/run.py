@@ -12,12 +12,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from qbench.errors import InputError
-from qbench.plugin_files import pack
 from qbench.registry import Registry
 from qbench.results import Results
 from qbench.results.store import FILE_NAME
 from qbench.results.writer import Writer, writing
-from qbench.runner.code import CodeHashes, importable
+from qbench.runner.batch import require_portable
+from qbench.runner.code import CodeHashes
 from qbench.runner.executors import Executor, InProcess, LocalWorkers
 from qbench.runner.layout import Layout, compares_times, lay_out
 from qbench.runner.ledger import Ledger, Place, Standing
@@ -80,13 +80,15 @@ class Run:
             layout = Layout(executor.width, equal_threads=1) if cluster else layout
             session = Session(plan, ledger, writer, executor, layout, self._progress, self._registry)
             if tuning := [place for place in standing.pending if place.tuning]:
-                session.run(tuning, "tuning trials", len(plan.tuning_cells))
+                session.run(tuning, "tuning: {done} of {total}", len(plan.tuning_cells))
                 standing = ledger.survey()
                 with writer.transaction:
                     ledger.adopt(standing)
             scored = [place for place in standing.pending if not place.tuning]
             paid = PaidRunner(folder, options.rerun_paid, plan.cells)
-            session.run(_interleaved(scored) if compares_times(plan) else scored, "trials", plan.size, paid)
+            session.run(
+                _interleaved(scored) if compares_times(plan) else scored, "{done}/{total} trials", plan.size, paid
+            )
         results = Results.open(folder)
         self._registry.notify("qbench_run_finished", results=results)
         return results
@@ -136,11 +138,8 @@ def _check(plan: Plan, options: RunOptions) -> None:
     if options.jobs == 0 and (options.cluster or plan.suite.timeout):
         needy = "--cluster" if options.cluster else "the suite's timeout"
         raise InputError(f"--jobs 0 runs trials in this process, and {needy} needs workers")
-    for component in plan.components if options.jobs != 0 else ():
-        try:
-            _ = importable(type(component)) or pack(component)
-        except Exception as error:
-            raise InputError(f"{component.name} cannot be sent to a worker ({error}); jobs=0 runs it here") from None
+    if options.jobs != 0:
+        require_portable(plan.components)
 
 
 def _instances(plan: Plan) -> Iterator[tuple[str, Mapping[str, Any]]]:

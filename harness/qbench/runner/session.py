@@ -69,7 +69,7 @@ class Session:
             for stamp, trial in needed.items()
             if stamp not in self._references
         ]
-        with self.progress.phase("instances prepared", len(items)) as phase:
+        with self.progress.phase("finding optima: {done} of {total}", len(items)) as phase:
             for finished in dispatch(items, self.executor, self.layout, None, phase.forecast):
                 with self.writer.transaction:
                     for stamp, result in finished:
@@ -86,7 +86,7 @@ class Session:
             for place, result in finished:
                 record = as_record(place.trial, result)
                 if not place.trial.skip:
-                    record.row |= {"executor": executor.name, "jobs": executor.width}
+                    record.row |= {"executor": executor.name, "jobs": min(executor.width, executor.room())}
                     record.row.setdefault("threads", self.layout.threads(place.shape))
                 self.ledger.add(place, record)
                 rows.append(record.row)

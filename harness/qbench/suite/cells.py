@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from qbench.errors import InputError, Unsupported
 from qbench.hashing import digest, stream
 from qbench.interfaces import Instance, Problem
+from qbench.registry import describe_error
 from qbench.suite.schema import Budget, Entry, Suite
 from qbench.suite.sizing import Shape, Sizer
 from qbench.suite.spending import require_finite_budget
@@ -20,7 +21,7 @@ Axes = dict[str, Entry]
 
 @dataclass(frozen=True, slots=True)
 class Cell:
-    """The trials that differ only in their seed, with their size; `shape` is None for baselines and skips."""
+    """The trials that differ only in their seed, with their size; `shape` is None for baselines, skips and faults."""
 
     trials: list[Trial]
     shape: Shape | None
@@ -53,6 +54,7 @@ class Fitting:
         self._suite, self.problem, self.instance = suite, problem, instance
         with blaming(suite, problem, instance):
             self.split = instance.for_seed(stream("split", suite.seeds[0], instance.stream_key))
+        self.faults: list[str] = []
         self._sizers: dict[str, Sizer] = {}
 
     def fit(self, axes: Axes, budget: Budget) -> tuple[Shape | None, str | None]:
@@ -65,6 +67,15 @@ class Fitting:
             return None, None
         except Unsupported as error:
             return None, str(error)
+        except InputError:
+            raise
+        except Exception as error:  # a plugin's own fault fails its trials alone, with their tracebacks
+            titles = " / ".join(entry.title for entry in axes.values())
+            fault = f"{titles} on {self.instance.name}: {describe_error(error)}"
+            if Trial("", self.problem, self.instance, 0, budget, **axes).paid:  # type: ignore[arg-type]
+                raise InputError(f"{self._suite.source}: {fault}") from None  # its cost has no known bound
+            self.faults.append(fault)
+            return None, None
 
     def _size(self, ansatz: Entry, optimizer: Entry, backend: Entry, budget: Budget) -> Shape:
         suite, instance = self._suite, self.instance

@@ -29,6 +29,8 @@ class Plan:
     analyzers: list[Analyzer]
     tuning_cells: list[Cell] = field(default_factory=list)
     """The trials that choose tuned entries' options. They are in no result."""
+    faults: list[str] = field(default_factory=list)
+    """Exceptions that components raised while planning. Their trials will run, and most likely fail."""
 
     def __repr__(self) -> str:
         return f"Plan({self.suite.name!r}, {self.size:,} trials)"
@@ -68,13 +70,14 @@ def make_plan(suite: Suite, registry: Registry) -> Plan:
         analyzers = [cls() for cls in classes if cls.suits(planned)]
     for analyzer in analyzers:
         analyzer.check()
-    return Plan(suite, cells, analyzers, list(planner.tuner.cells.values()))
+    return Plan(suite, cells, analyzers, list(planner.tuner.cells.values()), planner.faults)
 
 
 class _Planner:
     def __init__(self, suite: Suite, registry: Registry) -> None:
         self.suite, self.registry = suite, registry
         self.cells: list[Cell] = []
+        self.faults: list[str] = []
         self.tuner = Tuner(suite)
         self._instances: dict[str, list[Instance]] = {}
         self._defaults: dict[str, Entry] = {}
@@ -97,6 +100,7 @@ class _Planner:
             fitting = Fitting(suite, *source)
             for candidates, budget in methods:
                 self._add(fitting, sources, candidates, budget)
+            self.faults += fitting.faults
 
     def _methods(self, group: Group) -> Iterator[tuple[list[Axes], Budget]]:
         """Each method as its candidates, of which there is one unless it is tuned."""

@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from qbench.cli.options import Jobs, Overrides, PluginFiles, SuiteArgument
+from qbench.errors import InputError
 
 
 def register(app: typer.Typer) -> None:
@@ -47,7 +48,9 @@ def run(
     try:
         results = running.run()
         page = publish(results, plan.analyzers, output())
-    except (KeyboardInterrupt, OSError) as error:
+    except (KeyboardInterrupt, OSError, InputError) as error:
+        if isinstance(error, InputError) and running.folder is None:
+            raise  # nothing has run
         interrupted = isinstance(error, KeyboardInterrupt)
         console.print("Interrupted." if interrupted else f"error: {error}")
         if folder := running.folder or (resume and out):
