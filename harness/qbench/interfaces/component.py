@@ -6,6 +6,7 @@ import glob
 import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, TypeVar
@@ -99,7 +100,8 @@ class InputFile:
         folder = (info.context or {}).get("folder") or Path.cwd()
         file = cls(folder / Path(value).expanduser(), str(value))
         if not file.files:
-            raise ValueError(f"no such file: {file.path}")
+            near = get_close_matches(file.path.name, [path.name for path in file.path.parent.glob("*")], 1)
+            raise ValueError(f"no such file: {file.path}" + "".join(f"; did you mean {name!r}?" for name in near))
         return file
 
 

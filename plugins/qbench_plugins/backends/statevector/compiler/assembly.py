@@ -79,7 +79,8 @@ class Routine:
         self.before, self.after = Steps(), Steps()
         self._passes: list[Steps] = []
         self._all_rows = (1 << space.row_bits) - 1
-        self._region_bits = max(TILE_BITS, min(REGION_BITS, space.row_bits - _FEWEST_REGIONS))
+        self._tile_bits = TILE_BITS + 2 - space.parts  # real rows are half as long
+        self._region_bits = max(self._tile_bits, min(REGION_BITS, space.row_bits - _FEWEST_REGIONS))
         self._sums = 0
         self.work = 0
         """Rows x steps."""
@@ -102,11 +103,11 @@ class Routine:
             return  # a state of one tile needs only one pass
         every = bits_in(self._all_rows)
         opens = not sum(wanted) & last.region & ~last.mask
-        run = _RUN_BITS + (self._region_bits - TILE_BITS) * 2 // 3
+        run = _RUN_BITS + (self._region_bits - self._tile_bits) * 2 // 3
         region = _spanning([*every[:run], *wanted, *every], self._region_bits) if opens else last.region
         if self._passes and not last.words:
             opens |= self._passes.pop().opens
-        mask = _spanning([bit for bit in (*every[:_RUN_BITS], *wanted, *every) if bit & region], TILE_BITS)
+        mask = _spanning([bit for bit in (*every[:_RUN_BITS], *wanted, *every) if bit & region], self._tile_bits)
         self._passes.append(Steps(mask=mask, region=region, opens=opens))
 
     def reach(self, flips: int) -> None:
