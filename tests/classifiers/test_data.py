@@ -216,3 +216,19 @@ def test_metrics_are_scikit_learns(classes):
             "roc_auc": reference.roc_auc_score(labels, scores[:, 1] if classes == 2 else scores, multi_class="ovr"),
         }
     )
+
+
+def test_tuning_chooses_on_validation_rows_whatever_the_test_rows_say(results, table, blobs):
+    """On the second test file the labels are swapped, so there the optimizer that learns nothing would win."""
+    optimizer = {"use": "adam", "learning_rate": [1e-9, 0.2], "epochs": 40, "tune": True}
+    first, second = (
+        results(
+            problem=table(blobs(), test_file=table(blobs(labels, seed=1), "test.csv")["file"]),
+            ansatz={"use": "vqc"},
+            optimizer=optimizer,
+        ).frame()
+        for labels in (("cat", "dog"), ("dog", "cat"))
+    )
+    assert first["optimizer.learning_rate"][0] == second["optimizer.learning_rate"][0] == 0.2
+    assert first["parameters"][0] == second["parameters"][0]
+    assert (first["accuracy"][0], second["accuracy"][0]) == (1, 0)
