@@ -51,10 +51,19 @@ def test_each_axis_is_judged_with_the_others_held_equal(depths, analyse):
     table = analyse(depths, "summary")[1]["one change at a time"].set_index("change")
     means = depths.frame().groupby("ansatz.depth")["gain_over_random"].mean()
     assert table["verdict"].to_dict() == {
-        "qaoa depth=1 to depth=3": "better",
+        "depth=1 to 3": "better",
         "statevector to a second simulator": "equivalent",
     }
     assert table["gain over random"].iloc[0] == pytest.approx(means[3] - means[1], abs=1e-4)
+
+
+def test_two_swept_options_are_two_changes(stored, analyse):
+    ansatz = {"use": "qaoa", "depth": [2, 1], "initial": ["ramp", "random"]}
+    results = stored(problem=GRAPHS, ansatz=ansatz, optimizer="none")
+    table, frame = analyse(results, "summary")[1]["one change at a time"], results.frame()
+    steps = [frame.groupby(f"ansatz.{key}")["gain_over_random"].mean().diff().iloc[1] for key in ("depth", "initial")]
+    assert table["change"].tolist() == ["depth=1 to 2", "initial=ramp to random"]
+    assert table["gain over random"].tolist() == pytest.approx(steps, abs=1e-4)
 
 
 @pytest.mark.parametrize("width", [80, 50])
@@ -95,7 +104,7 @@ def test_one_noisy_trial_each_gives_no_verdict(stored, analyse):
     results = stored(problem=RING, ansatz={"use": "qaoa", "depth": [1, 3]}, optimizer="none", backend=backend)
     findings = analyse(results, "summary")[0]
     assert "inconclusive" in findings
-    assert "more than one instance or seed" in findings
+    assert "more instances or seeds" in findings
 
 
 def test_a_graph_without_a_ratio_is_ranked_by_energy(stored, printed):

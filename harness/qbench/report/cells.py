@@ -12,7 +12,7 @@ import pandas as pd
 
 from qbench.circuit import Array
 from qbench.interfaces import Finding
-from qbench.results.naming import duration, option_text
+from qbench.results.naming import amount, duration, option_text
 
 # Control characters would drive the terminal, and the bidirectional ones reorder what follows them.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -84,6 +84,8 @@ def _speller(title: str, values: Array, ends: Array, whole: bool) -> Callable[[f
     """About four digits for the largest value; none after the point for whole numbers, unless they may be scores."""
     if title.endswith(" (s)"):
         return duration
+    if title.endswith(" factor"):
+        return amount
     sizes = np.abs(values[np.isfinite(values)])
     largest = sizes.max(initial=0)
     if 0 < largest < 1e-3:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import base64
 import json
-import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from importlib.resources import files
@@ -14,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 from jinja2 import Environment, StrictUndefined
 
 from qbench.interfaces import Figure, Finding, Table
-from qbench.report.cells import columns_of, first_rows, lead_and_rest, printable
+from qbench.report.cells import Column, columns_of, first_rows, lead_and_rest, printable
 from qbench.report.files import FOLDER
 from qbench.report.terminal import VERDICT_STYLES
 from qbench.results import Results
@@ -62,29 +61,22 @@ def _part(output: Table | Figure, paths: Sequence[Path], most: int) -> dict[str,
         image, width = base64.b64encode(paths[0].read_bytes()).decode(), output.figure.get_figwidth() * _PIXELS_AN_INCH
         return part | {"note": printable(output.caption), "image": image, "width": round(width)}
     columns = columns_of(first_rows(output.frame, most))
-    cells = [
-        zip(
-            column.texts,
-            _padded(column.intervals) if column.intervals else [""] * len(column.texts),
-            ["" if math.isnan(value) else f"{value:.9g}" for value in column.values or ()]
-            or [None] * len(column.texts),
-            strict=True,
-        )
-        for column in columns
-    ]
     hidden = max(0, len(output.frame) - most)
     return part | {
         "note": printable(output.note),
         "columns": columns,
-        "rows": zip(*cells, strict=True),
+        "rows": zip(*map(_cells, columns), strict=True),
         "hidden": hidden,
     }
 
 
-def _padded(intervals: Sequence[str]) -> list[str]:
-    """Of one width, so that the values before them line up."""
-    width = max(map(len, intervals))
-    return [interval.ljust(width) for interval in intervals]
+def _cells(column: Column) -> Iterator[tuple[str, str, str | None]]:
+    """Each text, its interval, and the number that it sorts by. Intervals have one width, so that values line up."""
+    intervals = column.intervals or [""] * len(column.texts)
+    width = max(map(len, intervals), default=0)
+    for row, (text, interval) in enumerate(zip(column.texts, intervals, strict=True)):
+        value = None if column.values is None else f"{column.values[row]:.9g}".replace("nan", "")
+        yield text, interval.ljust(width), value
 
 
 def _settings(scope: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:

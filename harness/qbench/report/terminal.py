@@ -12,13 +12,15 @@ from rich.text import Text
 
 from qbench.interfaces import Finding, Output, Table
 from qbench.report.cells import Column, columns_of, first_rows, lead_and_rest, printable
+from qbench.results.naming import SEPARATOR
 
 MAX_ROWS = 40
 VERDICT_STYLES = {"better": "green", "worse": "red", "equivalent": "cyan", "inconclusive": "yellow"}
 
 _GAP = 2
 _WIDEST_PROSE = 100
-_NARROWEST_TEXT = 18
+_NARROWEST_NAME = 18
+_NARROWEST_TEXT = 12
 _KEPT_TOGETHER = re.compile(r"(?<=\d) (?=m?s\b)|(?<=\d,) (?=[-+]?[\d.]+\])")
 _GLUE = "\ue000"  # for private use: one cell wide, and not a space
 
@@ -59,7 +61,7 @@ def _parts(columns: list[Column], width: int) -> list[list[Column]]:
     """A number is never cut or wrapped: columns that do not fit go into a further table, beside the first again."""
     parts = [columns[:1]]
     for column in columns[1:]:
-        if len(parts[-1]) > 1 and sum(_least(each) + _GAP for each in (*parts[-1], column)) - _GAP > width:
+        if len(parts[-1]) > 1 and sum(_leasts([*parts[-1], column])) + len(parts[-1]) > width:
             parts.append(columns[:1])
         parts[-1].append(column)
     return parts
@@ -78,15 +80,15 @@ def _grid(columns: list[Column], width: int, rule_before: int) -> Grid:
 
 
 def _widths(columns: list[Column], width: int) -> tuple[list[int], int]:
-    """Each column's width, and the gap between them, which is halved if that saves wrapping any cell."""
-    widths, gaps = [_natural(column) for column in columns], len(columns) - 1
-    gap = 1 if sum(widths) + gaps <= width < sum(widths) + _GAP * gaps else _GAP
+    """Each column's width, and the gap between them, which is halved if that is just enough."""
+    widths, leasts, gaps = [_natural(column) for column in columns], _leasts(columns), len(columns) - 1
+    gap = 1 if any(sum(own) + gaps <= width < sum(own) + _GAP * gaps for own in (widths, leasts)) else _GAP
     # Spare room puts titles on one line, those that need least first.
     for extra, k in sorted((cell_len(column.title) - widths[k], k) for k, column in enumerate(columns)):
         if 0 < extra <= width - sum(widths) - gap * gaps:
             widths[k] += extra
     while sum(widths) + gap * gaps > width:
-        slack = [given - _least(column) for given, column in zip(widths, columns, strict=True)]
+        slack = [given - least for given, least in zip(widths, leasts, strict=True)]
         if max(slack) <= 0:
             break
         widths[slack.index(max(slack))] -= 1
@@ -94,8 +96,12 @@ def _widths(columns: list[Column], width: int) -> tuple[list[int], int]:
 
 
 def _hanging(name: str, width: int) -> str:
-    """A name's further lines are indented, so that they do not read as rows."""
-    return name if len(name) <= width else textwrap.fill(name, width, subsequent_indent="  ", break_on_hyphens=False)
+    """A name breaks between its parts if it can. Further lines are indented, so that they do not read as rows."""
+    if len(name) <= width:
+        return name
+    parts = [part.replace(" ", _GLUE) if len(part) + 2 <= width - 2 else part for part in name.split(SEPARATOR)]
+    lines = textwrap.fill(f" /{_GLUE}".join(parts), width, subsequent_indent="  ", break_on_hyphens=False)
+    return lines.replace(_GLUE, " ")
 
 
 def _cells(column: Column) -> list[str]:
@@ -110,5 +116,11 @@ def _natural(column: Column) -> int:
     return min(200, max([1, *map(cell_len, (*_cells(column), *column.title.split()))]))
 
 
-def _least(column: Column) -> int:
-    return _natural(column) if column.values is not None else min(_natural(column), _NARROWEST_TEXT)
+def _leasts(columns: list[Column]) -> list[int]:
+    """Text wraps between words; the first column, which names the rows, keeps more room."""
+    leasts = []
+    for index, column in enumerate(columns):
+        words = (word for text in (column.title, *column.texts) for word in text.split())
+        narrowest = min(_NARROWEST_NAME, max([_NARROWEST_TEXT, *map(cell_len, words)])) if index else _NARROWEST_NAME
+        leasts.append(min(_natural(column), narrowest) if column.values is None else _natural(column))
+    return leasts

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -22,7 +22,7 @@ AXES = (*CIRCUIT_KINDS, "budget")
 _NAMES = ["method", *(f"{axis} name" for axis in AXES)]
 _RANKINGS = ("gain_over_random", "energy", "accuracy", "loss")
 _MINIMISED = ("energy", "loss")
-_TIE = 5e-4  # methods this close, as backends are that differ by rounding, keep the suite's order
+_TIE = 2e-4  # methods this close, as backends are that differ by rounding, keep the suite's order
 _found: WeakKeyDictionary[Results, list[Block]] = WeakKeyDictionary()
 
 
@@ -146,13 +146,17 @@ def split(frame: pd.DataFrame) -> list[Block]:
         present = tuple(field for field, given in scores.items() if given[rows].any())
         groups[family_codes[rows[0]], present, frozenset(methods[rows].tolist())].append(rows)
 
-    found = []
-    for (family, present, _), parts in groups.items():
+    found, longer = [], []
+    for (_, present, _), parts in groups.items():
         rows = np.sort(np.concatenate(parts))
         own = _named(frame.iloc[rows].reset_index(drop=True))
-        title = _title(own, list(problems.iloc[rows].unique()), whole=(family_codes == family).sum() == len(rows))
+        title, fuller = _titles(own, list(problems.iloc[rows].unique()))
         ranking = next((field for field in _RANKINGS if field in present), _RANKINGS[0])
         found.append(Block(title, own, ranking, "approximation_ratio" if "approximation_ratio" in present else ranking))
+        longer.append(fuller)
+    uses = Counter(block.title for block in found)
+    for block, fuller in zip(found, longer, strict=True):
+        block.title = block.title if uses[block.title] == 1 else fuller
     return found
 
 
@@ -172,13 +176,14 @@ def _data_name(rows: pd.DataFrame) -> str:
     return next(iter(rows["data_set_name"].dropna()), "") if "data_set_name" in rows else ""
 
 
-def _title(rows: pd.DataFrame, problems: Sequence[str], whole: bool) -> str:
-    """`whole` says that no instance of this kind of problem is in another block."""
+def _titles(rows: pd.DataFrame, problems: Sequence[str]) -> tuple[str, str]:
+    """A short title, of what the problems' names share, and a longer one for when two blocks have the same."""
     first, count = rows.iloc[0], rows["instance"].nunique()
     if pd.notna(first.get("data_set")) or count == 1:
         name = _data_name(rows) or first["instance_name"]
-        return problems[0] if name in problems[0] else f"{problems[0]}, {name}"
-    if len(problems) > 1 and whole:
-        problems = [first["problem"]]
+        title = problems[0] if name in problems[0] else f"{problems[0]}, {name}"
+        return title, title
+    shared = [word for word in problems[0].split(" ") if all(word in other.split(" ") for other in problems)]
     named = "; ".join(problems) if len(problems) < 3 else f"{problems[0]} and {len(problems) - 1} more"
-    return f"{named}, {count:,} instances"
+    short = " ".join(shared) if len(problems) == 1 or shared[:1] == [first["problem"]] else first["problem"]
+    return f"{short}, {count:,} instances", f"{named}, {count:,} instances"

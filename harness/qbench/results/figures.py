@@ -8,7 +8,6 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -40,7 +39,7 @@ def new_figure(
     return figure, panels
 
 
-def style(index: int) -> dict[str, Any]:
+def style(index: int, **changes: Any) -> dict[str, Any]:
     """Keywords for `plot` or `errorbar` that tell series `index` from the others, in grey print too."""
     return {
         "color": COLOURS[index % len(COLOURS)],
@@ -48,10 +47,11 @@ def style(index: int) -> dict[str, Any]:
         "linestyle": DASHES[index // len(COLOURS) % len(DASHES)],
         "markersize": 4.5,
         "linewidth": 1.5,
+        **changes,
     }
 
 
-def legend(figure: Figure, series: Mapping[str, Artist]) -> None:
+def legend(figure: Figure, series: Mapping[str, Any]) -> None:
     """A legend beside the axes. Unlike matplotlib's own, it keeps a name that starts with an underscore."""
     if series:
         box = figure.legend(

@@ -82,7 +82,7 @@ def option_text(value: Any) -> str:
 
 def amount(number: float) -> str:
     """Two digits, or all that stand before the point; never an exponent."""
-    if abs(number) >= 9.95 or not number:
+    if not 0 < abs(number) < 9.95:
         return f"{number:z,.0f}"
     return f"{number:.{1 - int(f'{number:.1e}'.partition('e')[2] or 0)}f}"
 

@@ -65,13 +65,8 @@ def _gaps(first: Sample, second: Sample) -> pd.Series:
 
 
 def _finding(subject: str, reference: str, frame: pd.DataFrame) -> Finding:
-    groups = frame.groupby("verdict", sort=False)["backend"]
-    verdicts = [
-        f"{shown.listed(list(names), 3, ', ') if len(names) > 3 else shown.joined(list(names))} "
-        f"{'is' if len(names) == 1 else 'are'} {verdict}"
-        for verdict, names in groups
-    ]
-    text = f"{subject} against {reference}, after training, {'; '.join(verdicts)}."
+    verdicts = shown.by_verdict(frame.set_index("backend")["verdict"].to_dict())
+    text = f"{subject} after training, against {reference}, {verdicts}."
     if _GAP in frame:
         gaps = [f"{gap:.1g} on {name}" for name, gap in frame[["backend", _GAP]].dropna().to_numpy()]
         text += f" At the same angles the loss differs by at most {shown.listed(gaps, 4, ', ')}."

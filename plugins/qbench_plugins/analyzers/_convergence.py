@@ -102,6 +102,7 @@ def _table(block: Block, curves: Mapping[str, Curves], field: str, marks: list[i
         stopped = rows["stopped_by"].dropna()
         table.append(row | {"converged": int((stopped == "convergence").sum()), "failed": own.failed})
     note = f"Mean {shown.heading(field)} after that many evaluations; then the trials that stopped before their budget."
+    note += f" These are the best {_MAX_METHODS} methods." * (len(curves) == _MAX_METHODS)
     return Table(f"{block.title}: progress", pd.DataFrame(table), note, printed)
 
 
@@ -129,7 +130,7 @@ def _figure(block: Block, curves: Mapping[str, Curves], field: str) -> Figure:
             if len(own.span(cost)):
                 values += (along := [own.at(cost, spent) for spent in grid])
                 mean, (below, above) = shown.errors([shown.score(field, value) for value in along])
-                look = style(index) | {"marker": "", "drawstyle": "steps-post"}
+                look = style(index, marker="", drawstyle="steps-post")
                 lines[shown.with_failures(name, own.failed)] = axes.plot(grid, mean, **look)[0]
                 axes.fill_between(grid, mean - below, mean + above, step="post", color=look["color"], alpha=0.1, lw=0)
         axes.set_xlabel(_AXIS_TITLES[cost])

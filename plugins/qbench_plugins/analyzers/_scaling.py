@@ -118,7 +118,7 @@ def _figure(block: Block, axis: str, series: Series) -> Figure:
         xs, scores = [point.x for point in points], [point.scores.mean() for point in points]
         values += scores
         means, reach = shown.errors([shown.score(block.accuracy, value) for value in scores])
-        look = style(index) | ({"color": GREY, "linestyle": ":"} if name in block.baselines else {})
+        look = style(index, color=GREY, linestyle=":") if name in block.baselines else style(index)
         line = left.errorbar(shown.dodged(xs, index, len(drawn), every), means, reach, elinewidth=0.8, **look).lines[0]
         right.plot(xs, [point.times.mean().mean for point in points], **look)
         lines[shown.with_failures(name, sum(value.failed for value in scores))] = line

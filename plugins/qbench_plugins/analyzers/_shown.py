@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -97,6 +97,16 @@ def listed(names: Sequence[str], most: int = 4, separator: str = "; ") -> str:
 
 def joined(parts: Sequence[str]) -> str:
     return " and ".join(filter(None, (", ".join(parts[:-1]), parts[-1])))
+
+
+def by_verdict(verdicts: Mapping[str, str]) -> str:
+    """Says "a is better; b and c are worse"."""
+    parts = []
+    for verdict in dict.fromkeys(verdicts.values()):
+        names = [name for name, own in verdicts.items() if own == verdict]
+        named = joined(names) if len(names) <= 5 else listed(names, 4, ", ")
+        parts.append(f"{named} {'is' if len(names) == 1 else 'are'} {verdict}")
+    return "; ".join(parts)
 
 
 def interval_note(values: Sequence[Estimate]) -> str:

@@ -21,6 +21,7 @@ from qbench_plugins.analyzers._verdicts import Change, against_leader, changes
 _MAX_PRINTED_BLOCKS = 10
 _MAX_DETAILED_BLOCKS = 3
 _MAX_PROBLEM_COLUMNS = 12
+_FEW_UNITS = 4
 _WORTH_SAYING = 1.5  # times as fast
 _SIDE_BY_SIDE = ("accuracy", "p_optimal", "p_feasible", "energy", "wall_s")
 _COUNTS = ("evaluations", "circuits", "shots")
@@ -40,7 +41,7 @@ def summarise(results: Results, margin: float) -> Iterator[Output]:
 
 def _outputs(results: Results, block: Block, margin: float, index: int) -> Iterator[Output]:
     printed, verdicts, steps = index < _MAX_PRINTED_BLOCKS, against_leader(block, margin), changes(block, margin)
-    several_axes = len({step.axis for step in steps}) > 1
+    several = len({step.factor for step in steps}) > 1
     yield Table(block.title, _ranking(block, verdicts), _ranking_note(block, margin), printed)
     if printed:
         yield Finding(_answer(results, block, verdicts, margin))
@@ -48,8 +49,8 @@ def _outputs(results: Results, block: Block, margin: float, index: int) -> Itera
         yield _figure(block)
     if verdicts:
         yield _differences(block, verdicts, margin)
-    if several_axes or len(steps) > 1:
-        yield _changes(block, steps, margin, printed and several_axes and len(blocks(results)) <= _MAX_DETAILED_BLOCKS)
+    if len(steps) > 1:
+        yield _changes(block, steps, margin, printed and several and len(blocks(results)) <= _MAX_DETAILED_BLOCKS)
     yield _details(block)
     yield from _by_problem(block)
     yield from time_to_solution(block)
@@ -110,10 +111,11 @@ def _answer(results: Results, block: Block, verdicts: Mapping[str, Comparison], 
     quickest = min(equals, key=lambda name: times[name].mean, default=None)
     if quickest and (speed_up := times[leader].mean / times[quickest].mean) >= _WORTH_SAYING:
         parts.append(f"{quickest} is equivalent and {shown.times(speed_up)} as fast.")
-    if classical := [f"{name} is {verdicts[name].verdict}" for name in verdicts if name not in rivals]:
-        parts.append(f"Of the baselines, {shown.listed(classical, 6, ', ')}.")
-    if any(own.verdict is Verdict.INCONCLUSIVE and own.effect.units == 1 for own in verdicts.values()):
-        parts.append("A verdict needs more than one instance or seed.")
+    if classical := {name: own.verdict for name, own in verdicts.items() if name not in rivals}:
+        parts.append(f"Of the baselines, {shown.by_verdict(classical)}.")
+    undecided = [own.effect.units for own in verdicts.values() if own.verdict is Verdict.INCONCLUSIVE]
+    if 0 < max(undecided, default=0) < _FEW_UNITS:
+        parts.append("Verdicts need more instances or seeds than these.")
     return " ".join(parts)
 
 
@@ -137,22 +139,14 @@ def _differences(block: Block, verdicts: Mapping[str, Comparison], margin: float
 
 def _changes(block: Block, steps: list[Change], margin: float, printed: bool) -> Table:
     frame = pd.DataFrame(
-        {"change": _change_name(step)}
+        {"change": step.name}
         | shown.effect(step.comparison.effect, margin, shown.heading(block.ranking))
         | {"time factor": shown.factor(step.log_time), "failed": step.comparison.effect.failed}
         | {"verdict": str(step.comparison.verdict)}
         for step in steps
     )
-    note = f"Paired differences, all else equal. {shown.interval_note([step.comparison.effect for step in steps])}"
+    note = f"Differences between trials that are otherwise alike. {shown.interval_note([step.comparison.effect for step in steps])}"
     return Table(f"{block.title}: one change at a time", frame, note, printed)
-
-
-def _change_name(step: Change) -> str:
-    """Says "depth=1 to depth=2", not "qaoa depth=1 to qaoa depth=2"."""
-    (head, _, before), (other_head, _, after) = step.before.partition(" "), step.after.partition(" ")
-    return (
-        f"{head} {before} to {after}" if head == other_head and before and after else f"{step.before} to {step.after}"
-    )
 
 
 def _details(block: Block) -> Table:

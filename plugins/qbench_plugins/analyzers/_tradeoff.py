@@ -80,7 +80,7 @@ def _figure(block: Block, cost: str, matched: Mapping[str, str | None], front: l
 
     lines = {"front": axes.plot(*place(front), color=GREY, linewidth=1, drawstyle="steps-post")[0]}
     for index, name in enumerate([*named, *classical]):
-        look = style(index) | {"linestyle": "", "markersize": 6}
+        look = style(index, linestyle="", markersize=6)
         if name in classical:
             look |= {"color": GREY, "markerfacecolor": "white"}
         _, reach = shown.errors([shown.score(block.accuracy, scores[name])])

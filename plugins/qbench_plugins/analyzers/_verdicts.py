@@ -1,25 +1,37 @@
 """The two families of comparisons that a block's summary makes."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations, pairwise
 
-from qbench.results.blocks import AXES, Block
-from qbench.results.statistics import Comparison, judge
+import pandas as pd
+
+from qbench.results.blocks import AXES, Block, positions
+from qbench.results.naming import entry_names, option_text
+from qbench.results.statistics import Comparison, Sample, judge
 
 _MAX_ALL_PAIRS = 24
+_MAX_VALUES_IN_PAIRS = 4
 
 
 @dataclass
 class Change:
-    """Going from one value of an axis to another, with everything else the same."""
+    """Going from one value of a factor to another, with everything else the same."""
 
-    axis: str
-    before: str
-    after: str
+    factor: str
+    name: str
     comparison: Comparison
     log_time: float
+
+
+@dataclass
+class Factor:
+    """An axis, such as the optimizer, or an option that is swept on one, such as the ansatz's depth."""
+
+    field: str
+    values: pd.Series
+    rest: list[pd.Series]
+    """What else tells circuits apart on its own axis."""
 
 
 def against_leader(block: Block, margin: float) -> dict[str, Comparison]:
@@ -33,21 +45,47 @@ def against_leader(block: Block, margin: float) -> dict[str, Comparison]:
 
 
 def changes(block: Block, margin: float) -> list[Change]:
-    """The effect of each axis, averaged over the values of the others."""
+    """The effect of each factor, averaged over the values of the others."""
     steps, effects = [], []
-    for axis in AXES:
-        if block.circuits[f"{axis} name"].nunique() < 2:
-            continue
-        scores, times = block.levels(axis, block.ranking), block.levels(axis, "wall_s", log=True)
-        for before, after in _steps(list(scores)):
+    for factor in _factors(block.circuits):
+        axis, _, option = factor.field.partition(".")
+        held = {f"held {k}": column for k, column in enumerate(factor.rest)}
+        rows, within = block.circuits.assign(**held), [*held, *(f"{other} name" for other in AXES if other != axis)]
+        samples = Sample.of(rows, block.ranking, within=within), Sample.of(rows, "wall_s", log=True, within=within)
+        levels = positions(factor.values)
+        scores, times = ({value: sample.take(own) for value, own in levels.items()} for sample in samples)
+        for before, after in _steps(list(levels), bool(option)):
             if (effect := scores[after].minus(scores[before])).units:
-                steps.append((axis, before, after, times[after].minus(times[before]).mean))
+                name = f"{option}={before} to {after}" if option else f"{before} to {after}"
+                steps.append((factor.field, name, times[after].minus(times[before]).mean))
                 effects.append(effect)
     judged = judge(effects, margin, higher_is_better=block.higher_is_better)
-    return [Change(*step[:3], comparison, step[3]) for step, comparison in zip(steps, judged, strict=True)]
+    return [Change(field, name, own, time) for (field, name, time), own in zip(steps, judged, strict=True)]
 
 
-def _steps(values: Sequence[str]) -> Iterator[tuple[str, str]]:
-    """Every pair of a few values; of many, or of a sweep of one number, neighbours in the suite's order."""
-    is_sweep = len({re.sub("=[0-9.e-]+", "", value) for value in values}) == 1
-    return pairwise(values) if is_sweep or len(values) > 4 else combinations(values, 2)
+def _factors(rows: pd.DataFrame) -> Iterator[Factor]:
+    for axis in AXES:
+        names = rows[f"{axis} name"]
+        if names.nunique() < 2:
+            continue
+        own, written = rows.filter(regex=rf"^{axis}(\.|$)"), " ".join(names.unique())
+        options = [column for column in own if f" {column.partition('.')[2]}=" in written]
+        without = {option: entry_names(own.drop(columns=option), axis) for option in options}
+        swept = {option: _texts(own[option]) for option in options if without[option].nunique() < names.nunique()}
+        entries = entry_names(own.drop(columns=list(swept)), axis)
+        if entries.nunique() > 1:
+            yield Factor(axis, entries, list(swept.values()))
+        yield from (Factor(option, values, [without[option]]) for option, values in swept.items())
+
+
+def _texts(values: pd.Series) -> pd.Series:
+    return values.map(option_text, na_action="ignore").fillna("none")
+
+
+def _steps(values: Sequence[str], is_option: bool) -> Iterator[tuple[str, str]]:
+    """Numbers go from each to the next, and a few names in every pair; of many, each is set against the first."""
+    if is_option and pd.to_numeric(pd.Series(values), errors="coerce").notna().all():
+        return pairwise(sorted(values, key=float))
+    if len(values) <= _MAX_VALUES_IN_PAIRS:
+        return combinations(values, 2)
+    return ((values[0], value) for value in values[1:])

@@ -40,7 +40,7 @@ class Landscape(Analyzer):
         circuit = trained.model.circuit
         if circuit.parameters != 2 or circuit.qubits > self.max_qubits:
             raise Unsupported("a landscape is of a small circuit with two parameters")
-        axes = np.linspace(*zip(self.gamma, self.beta, strict=True), self.points).T
+        axes = np.array([np.linspace(low, high, self.points) for low, high in (self.gamma, self.beta)])
         grid = np.stack(np.meshgrid(*axes), axis=-1).reshape(-1, 2)
         path = np.array([trained.start, *(point.theta for point in trained.checkpoints[1:]), trained.theta])
         losses = trained.losses(np.vstack([grid, trained.theta]))
