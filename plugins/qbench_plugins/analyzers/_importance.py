@@ -11,7 +11,7 @@ from qbench.interfaces import Finding, Output, Table
 from qbench.results import Results
 from qbench.results.blocks import AXES, Block, blocks, positions
 from qbench.results.naming import option_text
-from qbench.results.statistics import Estimate, Sample, Verdict, judge, numbers
+from qbench.results.statistics import Estimate, Sample, Verdict, count_failed, judge, numbers
 from qbench_plugins.analyzers import _shown as shown
 
 
@@ -49,7 +49,7 @@ def weigh(results: Results, margin: float) -> Iterator[Output]:
 def _outputs(block: Block, title: str, factors: list[Factor], margin: float, printed: bool) -> Iterator[Output]:
     factors.sort(key=lambda factor: -abs(factor.gap(factor.scores).mean))
     verdicts = _verdicts(factors, margin)
-    heading = shown.heading(block.ranking)
+    heading, failed = shown.heading(block.ranking), count_failed(block.circuits)
     frame = pd.DataFrame(
         {"component": factor.name}
         | dict(zip(("best", "worst"), factor.ends, strict=True))
@@ -59,10 +59,10 @@ def _outputs(block: Block, title: str, factors: list[Factor], margin: float, pri
     )
     note = (
         f"The best value against the worst, in {heading}, all else equal. "
-        f"{shown.interval_note([factor.gap(factor.scores) for factor in factors])} They do not allow for picking "
-        f"the best and worst; `matters` does, by Holm's correction over every pair."
-        + f" It says no if all are within {margin:.2g}."
-        * ("no" in verdicts)
+        f"{shown.interval_note([factor.gap(factor.scores) for factor in factors])} Only `matters` allows for "
+        "having picked the best and worst, by Holm's correction over every pair."
+        + f" It says no if all are within {margin:.2g}." * ("no" in verdicts)
+        + f" Left out: {shown.counted(failed, 'failed trial')}." * bool(failed)
     )
     yield Table(f"{title}: how much each component matters", frame, note, printed)
     levels = pd.DataFrame(
