@@ -1,10 +1,8 @@
 import pytest
 from ibm.guard import confined
-from ibm.loopback import Service
+from ibm.loopback import TRIANGLE, Service
 
 import qbench
-
-TRIANGLE = [[0, 1, 8], [1, 2, 1], [0, 2, 2]]
 
 
 @pytest.fixture(autouse=True)

@@ -16,6 +16,7 @@ from ibm.guard import HOST, INSTANCE
 
 QUEUE_S, SESSION_QUEUE_S, QUANTUM_S, SESSION_S = 40.0, 1.0, 2, 77
 DEVICES = {"ibm_lagos": "lagos", "ibm_jakarta": "jakarta"}
+TRIANGLE = [[0, 1, 8], [1, 2, 1], [0, 2, 2]]
 
 
 @dataclass
@@ -53,7 +54,13 @@ class Service:
         threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
 
     def stop(self):
+        """No call that the client left behind outlives the server, and so none outlives the guard."""
+        from qbench_plugins.backends.ibm.client import THREAD_NAME
+
         self.released.set()
+        for thread in threading.enumerate():
+            if thread.name == THREAD_NAME:
+                thread.join()
         self._server.shutdown()
         self._server.server_close()
 
@@ -62,8 +69,8 @@ class Service:
         return [job.status for job in self.jobs.values()]
 
     def silence(self, reply):
-        self.released.wait(30)
-        return 503, {}
+        self.released.wait(120)
+        return reply()
 
     def answer(self, method, url, body, headers):
         path = re.sub("^/api/v1", "", url.path)

@@ -44,6 +44,7 @@ def test_time_that_is_not_yet_accounted_is_unknown_and_not_zero(service, paid):
     assert (row["status"], row["quantum_s"], row["queue_s"]) == ("ok", None, 2 * loopback.QUEUE_S)
 
 
+@pytest.mark.filterwarnings("ignore:No positive, finite standard errors")
 @pytest.mark.parametrize("options", [{}, {"twirling": True, "dynamical_decoupling": True}, {"resilience": 2}], ids=str)
 def test_scattered_qubits_decode_correctly(service, paid, options):
     layout = [6, 0, 4, 2, 3]

@@ -6,7 +6,6 @@ from typing import Any
 
 from qiskit import QuantumCircuit
 from qiskit.transpiler import Target, generate_preset_pass_manager
-from qiskit_ibm_runtime import fake_provider
 from qiskit_ibm_runtime.fake_provider.fake_backend import FakeBackendV2
 from qiskit_ibm_runtime.utils.utils import is_isa_circuit
 
@@ -17,11 +16,7 @@ from qbench_plugins.backends._placement import Placement
 @cache
 def fake_device(name: str) -> Any:
     """A snapshot of a real device that ships with the client; it needs no account."""
-    fakes = {
-        cls.backend_name: cls
-        for cls in vars(fake_provider).values()
-        if isinstance(cls, type) and issubclass(cls, FakeBackendV2) and cls.backend_name != "fake_fractional"
-    }
+    fakes = {cls.backend_name: cls for cls in FakeBackendV2.__subclasses__() if cls.backend_name != "fake_fractional"}
     if name not in fakes:
         raise InputError(unknown("fake device", name, fakes))
     return fakes[name]()

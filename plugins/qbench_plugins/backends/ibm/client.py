@@ -19,6 +19,8 @@ from qbench import InputError
 
 _T = TypeVar("_T")
 
+THREAD_NAME = "qbench-ibm"
+
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.25, 30.0
 _LONGEST_REPLY = 400
 _ACCESS_TOKEN = re.compile(r"eyJ[\w-]+\.[\w.-]+|(?<=Bearer )[\w.~+/=-]+")
@@ -93,7 +95,7 @@ class Client:
                 outcome.set_exception(error)
 
         self._latest = outcome
-        Thread(target=work, daemon=True).start()
+        Thread(target=work, name=THREAD_NAME, daemon=True).start()
         return outcome
 
     def _explain(self, error: BaseException, status: int | None) -> str:

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-from qiskit import QuantumCircuit
+from qiskit import QiskitError, QuantumCircuit
 from qiskit.primitives.containers import ObservablesArray
 from qiskit_ibm_runtime import Estimator, Sampler
 
@@ -35,8 +36,10 @@ class Fitted(NamedTuple):
     def to(cls, device: Any, circuit: QuantumCircuit, backend: IbmRuntime) -> Fitted:
         require_fit(circuit.num_qubits, device, backend.layout)
         routed = transpile_for(circuit, device.target, backend)
-        rest = getattr(device.configuration(), "default_rep_delay", None) or _USUAL_REST
-        return cls(routed, describe(routed, device), routed.estimate_duration(device.target) + rest)
+        seconds = getattr(device.configuration(), "default_rep_delay", None) or _USUAL_REST
+        with suppress(QiskitError):  # the oldest snapshots lack gate lengths, which are the small part
+            seconds += routed.estimate_duration(device.target)
+        return cls(routed, describe(routed, device), seconds)
 
 
 class Request(NamedTuple):

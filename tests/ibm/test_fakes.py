@@ -1,0 +1,97 @@
+"""Fake devices, and the analyzer that compares modes."""
+
+import numpy as np
+import pytest
+from ibm import loopback
+from ibm.guard import TOKEN
+from ibm.loopback import TRIANGLE
+
+import qbench
+from qbench.circuit import Circuit, PauliSum, parameter
+from qbench.interfaces import Context, Figure, Finding, Table
+from qbench_plugins.analyzers.runtime import Runtime
+from qbench_plugins.backends.aer import Aer
+from qbench_plugins.backends.ibm import IbmRuntime
+
+BELL = Circuit(2).ry(parameter(0), 0).cx(0, 1).x(1)
+QUARTER_TURN = np.array([[np.pi / 2]])
+SUITE = {
+    "problem": [{"use": "maxcut", "edges": TRIANGLE}],
+    "ansatz": [{"use": "qaoa", "initial": [0.5, 0.3]}],
+    "optimizer": [{"use": "cobyla"}],
+    "budget": {"evaluations": 3},
+}
+
+
+def compiled(backend, circuit=BELL, terms=([("ZZ", (0, 1), 1.0)],), seed=0):
+    observables = [PauliSum.of(circuit.qubits, each) for each in terms]
+    return backend.compile(circuit, observables, Context(np.random.default_rng(seed)))
+
+
+def outputs(results, **options):
+    found = list(Runtime(**options).analyze(results))
+    finding = next(output.text for output in found if isinstance(output, Finding))
+    modes, parts = (output.frame.set_index("mode") for output in found if isinstance(output, Table))
+    return finding, modes, parts, [output for output in found if isinstance(output, Figure)]
+
+
+def test_a_fake_has_the_noise_of_its_device_on_scattered_qubits(service):
+    circuit = Circuit(3).x(0).h(1).rzz(parameter(0), 0, 1).cx(1, 2).rzz(0.4, 0, 2).rx(2 * parameter(0), 1)
+    placed, theta = {"device": "fake_lagos", "layout": [6, 0, 4]}, np.array([[0.9]])
+    bits = compiled(IbmRuntime(**placed), circuit).sample(theta, None, 40_000)[0, 0]
+    noisy, ideal = (compiled(backend, circuit).probabilities(theta)[0, 0] for backend in (Aer(**placed), Aer()))
+    np.testing.assert_allclose(np.bincount(bits @ [1, 2, 4]) / len(bits), noisy, atol=0.01)
+    assert abs(noisy - ideal).max() > 0.1
+    assert service.log == []
+
+
+def test_shots_are_fresh_within_and_between_jobs_and_repeat_with_the_seed():
+    thetas, program = np.repeat(QUARTER_TURN, 2, axis=0), compiled(IbmRuntime())
+    first, second = (program.sample(thetas, None, 1000)[:, 0] for _ in range(2))
+    correlations = np.corrcoef(np.concatenate([first, second])[:, :, 0])
+    assert abs(correlations - np.eye(4)).max() < 0.15
+    np.testing.assert_array_equal(compiled(IbmRuntime()).sample(thetas, None, 1000)[:, 0], first)
+
+
+def test_read_out_error_is_seen_in_energies_and_resilience_corrects_it():
+    terms = ([("ZZ", (0, 1), 1.0), ("", (), 3.0)], [("XX", (0, 1), 2.0)], [])
+    placed = {"device": "fake_lagos", "layout": [0, 1], "shots": 16384}
+    raw, corrected = (
+        compiled(IbmRuntime(**placed, resilience=level), terms=terms).expectations(QUARTER_TURN)[0, 0]
+        for level in (0, 1)
+    )
+    np.testing.assert_allclose(raw, compiled(Aer(**placed), terms=terms).expectations(QUARTER_TURN)[0, 0], atol=0.07)
+    assert raw[0] > 2.4 and raw[1] < 1.2
+    # The client divides by exp(-2 p) for a flip of chance p, not by 1 - 2 p: of errors this large, a quarter is left.
+    assert (abs(corrected - [2, 2, 0]) <= 0.4 * abs(raw - [2, 2, 0]) + 1e-9).all()
+
+
+def test_on_a_fake_the_speed_up_follows_from_the_counted_jobs(tmp_path):
+    backend = {"use": "ibm-runtime", "mode": ["job", "batch", "session"], "shots": 100}
+    results = qbench.run(SUITE | {"backend": [backend]}, tmp_path / "run", jobs=0, report=False)
+    job, batch, session = results.rows()
+    device_s = (3 * 100 + 1024) * 255e-6  # a shot is 250 microseconds of rest and a short circuit
+    assert job["modelled_wall_s"] == batch["modelled_wall_s"] == pytest.approx(4 * 62 + device_s, abs=0.01)
+    assert session["modelled_wall_s"] == pytest.approx(60 + 4 * 2 + device_s, abs=0.01)
+    assert (job.get("queue_s"), job.get("quantum_s"), job["reproducible"]) == (None, None, True)
+
+    finding, modes, _, figures = outputs(results, queue_s=3000, overhead_s=1000, claimed=3)
+    assert modes["speed-up"][["batch", "session"]].tolist() == pytest.approx([1, 16 / 7], rel=0.005)
+    assert "modelled" in finding and "equal by construction" in finding
+    marks = [line.get_xydata() for line in figures[1].figure.axes[0].lines if len(line.get_xdata()) == 1]
+    np.testing.assert_allclose(marks, [[[8000, 3]]], rtol=0.005)  # (4 q + 4000) / (q + 4000) = 3
+    assert outputs(results, queue_s=0)[1]["speed-up"]["session"] < 1.5
+    assert "too few jobs" in outputs(results)[0]
+
+
+def test_on_hardware_times_are_measured(tmp_path):
+    backend = {"use": "ibm-runtime", "device": "ibm_lagos", "mode": ["job", "session"]}
+    suite = SUITE | {"backend": [backend], "optimizer": [{"use": "none"}]}
+    results = qbench.run(suite, tmp_path / "run", yes=True, jobs=0)
+    job, session = (row["wall_s"] + row["score_s"] for row in results.rows())
+    finding, modes, parts, figures = outputs(results)
+    assert modes["speed-up"]["session"] == pytest.approx(job / session)
+    assert parts["queue (s)"].tolist() == [2 * loopback.QUEUE_S, loopback.QUEUE_S + loopback.SESSION_QUEUE_S]
+    assert "measured" in finding and "construction" not in finding and len(figures) == 1
+    written = b"".join(path.read_bytes() for path in (tmp_path / "run").rglob("*") if path.is_file())
+    assert b"Runtime speed-up" in written and TOKEN.encode() not in written
