@@ -117,9 +117,9 @@ class Clustering(CostProblem):
         if table.index is not None:
             return None
         taken = {target, *map(table.find, self.columns or ())}
-        free = [name for name in table.columns if name not in taken and len(set(table.cells[name])) == len(table)]
-        texts = [name for name in free if not table.is_numeric(name)]
-        return next(iter(texts or filter(_is_identifier, free)), None)
+        free = [name for name in table.columns if name not in taken]
+        candidates = [*(name for name in free if not table.is_numeric(name)), *filter(_is_identifier, free)]
+        return next((name for name in candidates if len(set(table.cells[name])) == len(table)), None)
 
     def _columns(self, table: DataTable, reserved: set[str | None]) -> list[str]:
         if self.columns is None:

@@ -21,8 +21,8 @@ _HEAD = 200
 _SEPARATORS = "\t;,|"
 _SUMMARY_LABEL = re.compile(r"(grand |sub)?totals?:?|sum:?|average:?|mean:?")
 
-# A row's number, and its cells.
-Record = tuple[int, list[str]]
+# A row's number, and its cells. The garbage collector would keep walking through lists.
+Record = tuple[int, tuple[str, ...]]
 
 
 def read_table(path: Path, wanted: Iterable[str] = (), decimal: DecimalMark | None = None) -> DataTable:
@@ -36,10 +36,10 @@ def read_table(path: Path, wanted: Iterable[str] = (), decimal: DecimalMark | No
     if not records:
         raise InputError(f"{path} is empty")
     first = _header_position(records[:_HEAD], names)
-    (header_row, header), body = records[first], records[first + 1 :]
+    (header_row, titles), body = records[first], records[first + 1 :]
     if not body:
         raise InputError(f"{path} has a header in row {header_row} but no rows of data")
-    header = [tidy(cell) for cell in header]
+    header = [tidy(cell) for cell in titles]
     if not (names and names <= set(map(folded, header)) and not any(map(looks_numeric, names))):
         _require_names(path, header_row, header)
     if separator == "\t" and all(len(cells) == len(header) + 1 and cells[-1] for _, cells in body):
@@ -66,7 +66,7 @@ def _records(text: str, separator: str) -> Iterator[Record]:
     """The rows that hold anything."""
     for row, cells in enumerate(csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True), 1):
         if any(map(str.strip, cells)):
-            yield row, cells
+            yield row, tuple(cells)
 
 
 def _separator(text: str) -> str:
@@ -124,7 +124,8 @@ def _columns(path: Path, header: list[str], body: Sequence[Record]) -> list[Sequ
                 f"{path}, row {row}: {len(cells)} cells, but the header names {width} columns; delete the row if it is "
                 "not data, name every column, and quote a cell that holds the separator"
             )
-    return list(islice(zip(*(cells for _, cells in body), strict=False), width))
+    flat = list(chain.from_iterable(cells[:width] for _, cells in body))
+    return [flat[column::width] for column in range(width)]
 
 
 def _decimal_mark(columns: Sequence[Sequence[str]]) -> DecimalMark | None:
