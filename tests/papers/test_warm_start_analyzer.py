@@ -23,9 +23,9 @@ def analyse(tmp_path):
 
 def test_the_stages_stand_side_by_side(analyse):
     ansatze = [{"use": "qaoa", "depth": [1, 2]}, WARM | {"initial": [0.0, 0.0]}]
-    rows, text, (quality, times, clusters), (strings, _) = analyse(ansatz=ansatze, optimizer=[{"use": "cobyla"}])
+    rows, text, (_, optimum, times, clusters), (strings, _) = analyse(ansatz=ansatze, optimizer=[{"use": "cobyla"}])
     cold, _, warm = (row for _, row in rows.iterrows())
-    chances = quality.frame.set_index("mean of").loc["P(opt)"]
+    chances = optimum.frame.iloc[0]
     assert chances["classical start"] == 1
     assert chances["untrained"] == pytest.approx(0.9**5 + 0.1**5)
     assert (chances["trained"], chances["cold QAOA"]) == (warm["p_optimal"], cold["p_optimal"])

@@ -71,7 +71,8 @@ def _figure(trials: pd.DataFrame, details: Mapping[str, Any]) -> Figure:
     for axes, sides in zip(panels, splits, strict=False):
         colours = np.array([COLOURS[side == "B"] for side in sides])
         for kind in np.unique(kinds):
-            axes.scatter(*points[kinds == kind].T, c=colours[kinds == kind], marker=MARKERS[kind], s=36)
+            x, y = points[kinds == kind].T
+            axes.scatter(x, y, c=colours[kinds == kind], marker=MARKERS[kind], s=36)
         for label, point in zip(details["labels"], points, strict=True) if len(points) <= _MOST_NAMED else ():
             axes.annotate(label[:24], point, (0, 5), textcoords="offset points", ha="center", fontsize=7)
         axes.set_title(fit(shown.listed(methods[sides]), 46), fontsize=8.5)

@@ -137,11 +137,11 @@ def scatter_grid(
     return figure
 
 
-def _columns(subject: ParameterSet) -> list[tuple[str, ParameterSet, bool, list[tuple[int, dict[str, str]]]]]:
+def _columns(subject: ParameterSet) -> list[tuple[str, ParameterSet, bool, list[tuple[int, dict[str, Any]]]]]:
     """Each column's title, its set, whether it shows that set's noise, and how many points take each look."""
     from qbench.results.figures import COLOURS, GREY, MARKERS
 
-    def noise(like: ParameterSet) -> tuple[str, ParameterSet, bool, list[tuple[int, dict[str, str]]]]:
+    def noise(like: ParameterSet) -> tuple[str, ParameterSet, bool, list[tuple[int, dict[str, Any]]]]:
         count = len(like.values)
         return f"uniform noise, {count} points", like, True, [(count, {"color": GREY, "marker": "o"})]
 

@@ -52,6 +52,8 @@ def compare(results: Results, margin: float) -> Iterator[Output]:
         maximised = details[block.rows["instance"].iloc[0]]["sense"] == "max"
         sign = 1 if block.higher_is_better or maximised else -1
         yield _quality(block, contests, field, margin)
+        if block.has("p_optimal"):
+            yield Table(f"{block.title}: chance of the optimum", _side_by_side(contests, "p_optimal"))
         yield Finding(f"{block.title}: {' '.join(_credit(contests, field, sign))}")
         yield _times(block, contests)
     if any(_loses_symmetry(contest) for _, contests in found for contest in contests):
@@ -97,18 +99,19 @@ def _scored(rows: pd.DataFrame, expected: Array, p_optimal: Array) -> pd.DataFra
     return rows.assign(expected_value=expected, p_optimal=p_optimal, **ratios)
 
 
+def _side_by_side(contests: Sequence[Contest], field: str) -> pd.DataFrame:
+    return pd.DataFrame(
+        {"method": contest.name} | {stage: mean_of(rows, field).mean for stage, rows in contest.stages.items()}
+        for contest in contests
+    )
+
+
 def _quality(block: Block, contests: Sequence[Contest], field: str, margin: float) -> Table:
     effects = [difference(contest.trained, contest.cold, block.ranking) for contest in contests]
     verdicts = judge(effects, block.margin(margin), higher_is_better=block.higher_is_better)
-    frame = pd.DataFrame(
-        {"method": contest.name, "mean of": shown.heading(measure)}
-        | {stage: mean_of(rows, measure).mean for stage, rows in contest.stages.items()}
-        | {"against cold": str(judged.verdict) if measure == field and judged.effect.units else ""}
-        for contest, judged in zip(contests, verdicts, strict=True)
-        for measure in (field, "p_optimal")
-        if block.has(measure)
-    )
-    note = "Cold QAOA has the same depth, optimizer, backend and budget"
+    frame = _side_by_side(contests, field)
+    frame["vs. cold"] = [str(judged.verdict) if judged.effect.units else "" for judged in verdicts]
+    note = f"Mean {shown.heading(field)}. Cold QAOA has the same depth, optimizer, backend and budget"
     note += "; where it is blank, add ansatz qaoa with those." if frame["cold QAOA"].isna().any() else "."
     note += " Untrained is the circuit at the angles that training starts from, the best of a few by default."
     if any(np.isnan(numbers(contest.untrained, "expected_value")).all() for contest in contests):
@@ -129,26 +132,23 @@ def _credit(contests: Sequence[Contest], field: str, sign: int) -> Iterator[str]
 
     def moved(direction: int, before: str) -> list[str]:
         changes = [(contest.name, *_change(contest.stages[before], contest.trained, field)) for contest in contests]
-        return [f"{name} ({words})" for name, change, words in changes if direction * sign * change > 0]
+        return [name + words for name, change, words in changes if np.sign(sign * change) == direction]
 
     if worse := moved(-1, "untrained"):
         yield f"Training made things worse for {shown.listed(worse)}."
-    if above := moved(1, "classical start"):
-        yield f"The trained circuit beats its classical start for {shown.listed(above)}."
-    if below := moved(-1, "classical start"):
-        yield f"The trained circuit ends below its classical start for {shown.listed(below)}."
-    if not (above or below):
-        yield "The trained circuit ends level with its classical start."
+    for direction, where in (1, "above"), (0, "level with"), (-1, "below"):
+        if names := moved(direction, "classical start"):
+            yield f"The trained circuit ends {where} its classical start for {shown.listed(names)}."
 
 
 def _change(before: pd.DataFrame, after: pd.DataFrame, field: str) -> tuple[float, str]:
-    """The paired change, or 0 if it is only rounding, and how to say it."""
+    """The paired change, which is 0 if it is only rounding and NaN if unknown, and how to say it."""
     effect, start = difference(after, before, field), mean_of(before, field).mean
     if not abs(effect.mean) > _NOTICEABLE * abs(start):
-        return 0.0, ""
+        return effect.mean * 0, ""
     digits = max(3, 1 + int(np.ceil(np.log10(max(1, abs(start / effect.mean))))))
     doubt = ", within the noise" if effect.low < 0 < effect.high else ""
-    return effect.mean, f"{start:.{digits}g} to {start + effect.mean:.{digits}g}{doubt}"
+    return effect.mean, f" ({start:.{digits}g} to {start + effect.mean:.{digits}g}{doubt})"
 
 
 def _times(block: Block, contests: Sequence[Contest]) -> Table:

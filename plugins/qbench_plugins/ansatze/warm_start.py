@@ -102,7 +102,7 @@ def _solve(relaxation: str, task: CostTask, tries: int, rng: np.random.Generator
 
 @cache
 def _solve_once(relaxation: str) -> None:
-    _solve(relaxation, CostTask(Polynomial.from_spins(2, {(0, 1): 1.0})), 1, np.random.default_rng(0))
+    _solve(relaxation, CostTask(Polynomial.from_spins(2, [((0, 1), 1.0)])), 1, np.random.default_rng(0))
 
 
 def _rounded(relaxed: Array) -> Array:
