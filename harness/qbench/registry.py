@@ -5,11 +5,13 @@ from __future__ import annotations
 import inspect
 import logging
 import pkgutil
+import re
 import sys
 import sysconfig
 import traceback
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from difflib import get_close_matches
 from importlib import import_module
 from importlib.metadata import entry_points
 from pathlib import Path
@@ -222,6 +224,8 @@ def describe_error(error: BaseException) -> str:
         return str(error)
     frames = [f for f in traceback.extract_tb(error.__traceback__) if not f.filename.startswith(_NOT_THE_AUTHORS)]
     place = f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})" if frames else ""
+    if isinstance(error, ValidationError) and (first := error.errors()[0])["type"] == "frozen_instance":
+        return f"a component is frozen, so keep `{first['loc'][0]}` in a local variable{place}"
     return f"{type(error).__name__}: {error}{place}"
 
 
@@ -243,6 +247,10 @@ def explain(error: ValidationError, valid: Iterable[str]) -> str:
             return f"{option}: {problem['msg'].removeprefix('Value error, ')}"
         if problem["type"] == "extra_forbidden":
             return f"{option}: unknown key {problem['loc'][-1]!r}"
+        if problem["type"] == "literal_error" and isinstance(problem["input"], str):
+            choices = re.findall("'([^']*)'", problem["ctx"]["expected"])
+            if get_close_matches(problem["input"].lower(), choices, cutoff=0.5):
+                return unknown(str(option), problem["input"], choices)
     needs = dict.fromkeys(problem["msg"].removeprefix("Input should be ") for problem in same)
     verb = " should be" if first["msg"].startswith("Input should be ") else ":"
     return f"{option}{verb} {' or '.join(needs)}, got {first['input']!r:.80}"

@@ -33,7 +33,7 @@ def edited(base, tmp_path):
     """A side made of the export, with steady times and each row passed through `edit`."""
 
     def edited(edit=lambda row: {}, keep=lambda row: True):
-        rows = [row | {"wall_s": 0.1} for row in exported_rows(base) if keep(row)]
+        rows = [row | {"wall_s": 0.1, "waited_s": 0.0} for row in exported_rows(base) if keep(row)]
         path = tmp_path / f"{len(list(tmp_path.iterdir()))}.json"
         path.write_text(json.dumps([row | edit(row) for row in rows]))
         return read_run(path)
@@ -76,6 +76,7 @@ def test_a_real_loss_fails_and_shows_what_differs(base, cli, tmp_path):
         (lambda row: {"shots": 100}, {("shots", "worse")}),
         (lambda row: {"wall_s": 0.2}, {("wall_s", "worse")}),
         (lambda row: {"wall_s": 0.11}, set()),
+        (lambda row: {"wall_s": 0.3, "waited_s": 0.2}, set()),
         (lambda row: {"wall_s": 0.2, "evaluations": 999, "stopped_by": "seconds"}, set()),
     ],
 )
@@ -162,8 +163,10 @@ def test_one_method_under_two_budgets_is_two_methods(tmp_path):
 
 def test_repeats_count_at_their_quickest(tmp_path):
     small = SUITE | {"seeds": 1, "optimizer": "cobyla"}
-    times = [qbench.run(small, tmp_path / name, jobs=0, report=False).frame()["wall_s"] for name in "ab"]
-    assert read_run(tmp_path).trials["wall_s"].tolist() == np.minimum(*times).tolist()
+    times = [
+        read_run(qbench.run(small, tmp_path / name, jobs=0, report=False).folder).trials["wall_s"] for name in "ab"
+    ]
+    np.testing.assert_array_equal(read_run(tmp_path).trials["wall_s"], np.fmin(*times))
     qbench.run(small | {"seeds": 2}, tmp_path / "c", jobs=0, report=False)
     with pytest.raises(qbench.InputError, match="not repeats"):
         read_run(tmp_path)

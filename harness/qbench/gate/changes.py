@@ -12,6 +12,7 @@ import pandas as pd
 
 from qbench.circuit import Array
 from qbench.gate.runs import COSTS, SCORES, TIME
+from qbench.results.blocks import positions
 from qbench.results.statistics import LEVEL, Estimate, Verdict, estimate, holm
 from qbench.results.thresholds import Gate
 
@@ -47,34 +48,41 @@ def changes_in(pairs: pd.DataFrame, measure: str, gate: Gate) -> list[Change]:
     """`pairs` has each number twice: as it is for the base, and ending in ` new`."""
     threshold = math.log1p(gate.time) if measure == "time" else getattr(gate, measure)
     found = []
-    for field, usable in _usable(pairs, measure):
-        for (problem, method), own in usable.groupby(["problem", "method"], sort=False):
-            if measure != "time":  # trials that use no randomness count once an instance
-                own = own[~(own["fixed"] & own.duplicated(["instance", "fixed", field, f"{field} new"]))]
-            base, new = own[field].to_numpy(), own[f"{field} new"].to_numpy()
-            if measure == "time":
-                means, losses = (_geometric_mean(base), _geometric_mean(new)), np.log(new / base)
-                if max(means) < SHORTEST_TIME:
-                    continue
-                loss = estimate(losses)
-            else:
-                means = (float(base.mean()), float(new.mean()))
-                if measure == "cost" and not any(means):
-                    continue
-                scale = (np.abs(base).mean() or np.abs(new).mean() or 1) if field in (*COSTS, "energy") else -1
-                losses = (new - base) / scale
-                loss = _mean_loss(losses, threshold, bool(own["fixed"].all()))
-            found.append(Change(problem, method, measure, field, *means, len(own), loss, threshold, losses.max()))
+    for line, field, base, new, fixed in _paired_values(pairs, measure):
+        if measure == "time":
+            means, losses = (_geometric_mean(base), _geometric_mean(new)), np.log(new / base)
+            if max(means) < SHORTEST_TIME:
+                continue
+            loss = estimate(losses)
+        else:
+            means = (float(base.mean()), float(new.mean()))
+            if measure == "cost" and not any(means):
+                continue
+            scale = (np.abs(base).mean() or np.abs(new).mean() or 1) if field in (*COSTS, "energy") else -1
+            losses = (new - base) / scale
+            loss = _mean_loss(losses, threshold, fixed)
+        found.append(Change(*line, measure, field, *means, len(base), loss, threshold, losses.max()))
     return _judged(found)
 
 
-def _usable(pairs: pd.DataFrame, measure: str) -> Iterator[tuple[str, pd.DataFrame]]:
+def _paired_values(pairs: pd.DataFrame, measure: str) -> Iterator[tuple[tuple[str, str], str, Array, Array, bool]]:
+    """For each problem, method and field: the values on both sides, and whether none of them is random."""
+    names = pairs[["problem", "method"]].to_numpy()
+    lines = pairs.groupby(["problem", "method"]).ngroup().to_numpy()
+    instances, fixed = pd.factorize(pairs["instance"])[0], pairs["fixed"].to_numpy(bool)
+    unclaimed = np.ones(len(pairs), bool)
     for field in {"quality": SCORES, "cost": COSTS, "time": (TIME,)}[measure]:
-        both = pairs[[field, f"{field} new"]]
-        given = (both > 0 if measure == "time" else np.isfinite(both)).all(axis=1)
-        yield field, pairs[given]
+        base, new = pairs[field].to_numpy(), pairs[f"{field} new"].to_numpy()
+        usable = unclaimed & ((base > 0) & (new > 0) if measure == "time" else np.isfinite(base + new))
         if measure == "quality":
-            pairs = pairs[~given]
+            unclaimed &= ~usable
+        if not usable.any():
+            continue
+        if measure != "time":  # trials that use no randomness count once an instance
+            usable &= ~(fixed & pd.DataFrame(np.c_[lines, instances, fixed, base, new]).duplicated().to_numpy())
+        rows = np.flatnonzero(usable)
+        for own in (rows[part] for part in positions(pd.Series(lines[rows])).values()):
+            yield tuple(names[own[0]]), field, base[own], new[own], fixed[own].all()
 
 
 def _mean_loss(losses: Array, threshold: float, fixed: bool) -> Estimate:

@@ -107,7 +107,7 @@ def entry_title(row: Mapping[str, Any], kind: str) -> str:
 
 def budget_title(row: Mapping[str, Any]) -> str:
     limits = [
-        f"{row[f'budget.{unit}']:g} {unit}" for unit in ("evaluations", "shots", "seconds") if row.get(f"budget.{unit}")
+        f"{row[f'budget.{unit}']:,} {unit}" for unit in ("evaluations", "shots", "seconds") if row.get(f"budget.{unit}")
     ]
     return ", ".join(limits + ["adjoint gradients"] * (row.get("budget.gradient") == "adjoint")) or "no budget"
 

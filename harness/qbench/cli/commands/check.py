@@ -47,8 +47,9 @@ def check(
             )
         faults = [outcome for outcome in outcomes if outcome.passed is False]
         console.print(table)
-        for fault in faults:
-            console.print(f"\n{fault.check}: {fault.detail}", soft_wrap=True)
+        for detail in dict.fromkeys(fault.detail for fault in faults):
+            checks = ", ".join(fault.check for fault in faults if fault.detail == detail)
+            console.print(f"\n{checks}: {detail}", soft_wrap=True)
         verdict = f"fails {len(faults)} of {len(outcomes)} checks" if faults else "conforms"
         console.print(f"\nThe {cls.kind} {cls.name} {verdict}.")
         failed |= bool(faults)
