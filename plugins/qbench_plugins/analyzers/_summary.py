@@ -145,7 +145,8 @@ def _changes(block: Block, steps: list[Change], margin: float, printed: bool) ->
         | {"verdict": str(step.comparison.verdict)}
         for step in steps
     )
-    note = f"Differences between trials that are otherwise alike. {shown.interval_note([step.comparison.effect for step in steps])}"
+    intervals = shown.interval_note([step.comparison.effect for step in steps])
+    note = f"Paired differences, all else equal. {intervals}"
     return Table(f"{block.title}: one change at a time", frame, note, printed)
 
 
