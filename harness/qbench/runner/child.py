@@ -38,10 +38,13 @@ class Process(SpawnProcess):
         with _starting:
             script, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
             mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])  # Ctrl-C is for the parent to handle
+            # A daemon, such as a Dask worker, may have no children lest they outlive it. Ours cannot.
+            parent = multiprocessing.current_process()
+            daemon, parent.daemon = parent.daemon, False
             try:
                 super().start()
             finally:
-                sys.modules["__main__"] = script
+                sys.modules["__main__"], parent.daemon = script, daemon
                 signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import pickle
 import uuid
 import warnings
@@ -48,7 +49,7 @@ class Cluster(Executor):
                 self._check_workers()
                 self._recount()
         except BaseException:
-            self._client.close()
+            self._close()
             raise
         self._tasks = self._client.get_executor(pure=False)
         self._run = uuid.uuid4().hex
@@ -56,7 +57,7 @@ class Cluster(Executor):
     def __exit__(self, *error: object) -> None:
         with suppress(Exception):  # a cluster that is gone has nothing left to stop
             self._client.run(remote.stop, self._run, on_error="ignore", callback_timeout=1)
-        self._client.close()
+        self._close()
 
     def room(self) -> int:
         if monotonic() > self._counted + _RECOUNT_SECONDS:
@@ -82,6 +83,14 @@ class Cluster(Executor):
             warnings.filterwarnings("ignore", "Sending large graph")  # scattered data would die with its worker
             self._tasks.submit(remote.run_batch, batch).add_done_callback(pass_on)
         return outcome
+
+    def _close(self) -> None:
+        """A client that has lost its scheduler logs long tracebacks here; the run has a shorter message."""
+        logger = logging.getLogger("distributed.client")
+        level = logger.level
+        logger.setLevel(logging.CRITICAL)
+        self._client.close()
+        logger.setLevel(level)
 
     def _recount(self) -> None:
         threads = max(1, sum(self._client.nthreads().values()))

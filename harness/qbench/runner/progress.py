@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -55,7 +56,7 @@ class Phase:
         """Call this only for what is safely stored."""
         self._done += len(statuses)
         self._troubles.update(status for status in statuses if status != "ok")
-        soon_over = self._left is not None and self._left < _FIRST_LINE_SECONDS
+        soon_over = self._done == self._total or (self._left or math.inf) < _FIRST_LINE_SECONDS
         if self.log and statuses and not soon_over and (now := monotonic()) >= self._next_line:
             self.log.print(self._text())
             self._next_line = now + min(max(_FIRST_LINE_SECONDS, (now - self._began) / 4), _LONGEST_SILENCE)

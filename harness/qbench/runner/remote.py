@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import multiprocessing
 import pickle
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -79,7 +78,6 @@ def run_batch(pickled: bytes) -> Outcome:
         if name not in _runs:
             if fault := needs.fault():  # it has joined since the start
                 raise ChildProcessError(f"the Dask worker {get_worker().address} {fault}")
-            multiprocessing.current_process().daemon = False  # as a nanny's child it could have no children
             _runs[name] = _Run()
             Thread(target=_tend, args=(name,), daemon=True).start()
         run = _runs[name]

@@ -122,8 +122,10 @@ class Run:
         how = "one at a time" if executor.width == 1 else f"up to {executor.width} at a time"
         if self._options.jobs is None and compares_times(plan):
             how += " since their times are compared (--jobs changes that)"
-        parts = [f"{done:,} done before"] * bool(done) + [f"{waiting:,} to run" + f", {how}" * bool(waiting)]
-        say(f"{plan.suite.name}: {plan.size + len(plan.tuning_cells):,} trials in {self.folder}; {', '.join(parts)}")
+        parts = [f"{done:,} done before"] * bool(done) + [
+            f"{waiting:,} trial{'s' * (waiting != 1)} to run" + f", {how}" * bool(waiting)
+        ]
+        say(f"{plan.suite.name}, in {self.folder}: {', '.join(parts)}")
         if standing.stale:
             say(f"{standing.stale:,} run again because their code or an input file has changed.")
         if set_aside:

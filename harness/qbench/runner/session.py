@@ -86,7 +86,7 @@ class Session:
             for place, result in finished:
                 record = as_record(place.trial, result)
                 if not place.trial.skip:
-                    record.row |= {"executor": executor.name, "jobs": min(executor.width, executor.room())}
+                    record.row |= {"executor": executor.name, "jobs": executor.width}
                     record.row.setdefault("threads", self.layout.threads(place.shape))
                 self.ledger.add(place, record)
                 rows.append(record.row)

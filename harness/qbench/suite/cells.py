@@ -37,14 +37,23 @@ def cell_key(problem: Entry, instance: Instance, parts: list[str], budget: Budge
     return digest(problem.digest_without_instances, instance.digest, parts, budget.model_dump(exclude_unset=True))
 
 
+class PluginFault(InputError):
+    """A component raised an exception of its own while a suite was planned."""
+
+
 @contextmanager
 def blaming(suite: Suite, entry: Entry, instance: Instance | None = None) -> Iterator[None]:
     """Say where in the suite bad input comes from."""
     try:
         yield
-    except InputError as error:
+    except Unsupported:
+        raise
+    except Exception as error:
         on = f" on {instance.name}" if instance else ""
-        raise InputError(f"{suite.source}: {entry.where}{on}: {error}") from None
+        text = f"{suite.source}: {entry.where}{on}: {describe_error(error)}"
+        if isinstance(error, InputError):
+            raise InputError(text) from None
+        raise PluginFault(text) from error
 
 
 class Fitting:
@@ -67,14 +76,10 @@ class Fitting:
             return None, None
         except Unsupported as error:
             return None, str(error)
-        except InputError:
-            raise
-        except Exception as error:  # a plugin's own fault fails its trials alone, with their tracebacks
-            titles = " / ".join(entry.title for entry in axes.values())
-            fault = f"{titles} on {self.instance.name}: {describe_error(error)}"
+        except PluginFault as fault:  # it fails its own trials alone, where it leaves a traceback
             if Trial("", self.problem, self.instance, 0, budget, **axes).paid:  # type: ignore[arg-type]
-                raise InputError(f"{self._suite.source}: {fault}") from None  # its cost has no known bound
-            self.faults.append(fault)
+                raise  # their cost has no known bound
+            self.faults.append(str(fault))
             return None, None
 
     def _size(self, ansatz: Entry, optimizer: Entry, backend: Entry, budget: Budget) -> Shape:
