@@ -49,7 +49,7 @@ def run(
     planned = make_plan(load_suite(suite, registry, overrides), registry)
     folder = None if out is None else Path(out)
     console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True) if progress else None
-    options = RunOptions(folder, jobs, resume, cluster, rerun_paid, lambda text: yes, console)
+    options = RunOptions(folder, jobs, resume, cluster, rerun_paid, lambda text: yes, console, report)
     running = Run(planned, registry, options)
     try:
         results = running.run()

@@ -20,6 +20,7 @@ from qbench.runner.meter import Meter
 from qbench.runner.provenance import cpu_name
 from qbench.runner.tally import Tally
 from qbench.runner.training import build_stages, train
+from qbench.runner.waiting import waited
 from qbench.suite.trial import Trial
 
 
@@ -113,10 +114,11 @@ class _Streams:
 def _run_baseline(job: Job, instance: Instance, streams: _Streams, record: Record) -> None:
     assert job.trial.baseline
     rng = streams.open("baseline", job.trial.baseline)
+    waiting = waited()
     began = perf_counter()
     answer = job.trial.baseline.component.solve(instance.task, rng)
-    record.row |= {"wall_s": perf_counter() - began, "threads": job.threads, "reproducible": True}
-    record.row |= {"deterministic": not streams.used}
+    record.row |= {"wall_s": perf_counter() - began, "waited_s": waited() - waiting}
+    record.row |= {"threads": job.threads, "reproducible": True, "deterministic": not streams.used}
     _keep(record, instance.score_answer(answer, job.reference))
     record.row |= answer.scalars
 
@@ -134,6 +136,7 @@ def _run_circuit(job: Job, instance: Instance, streams: _Streams, record: Record
     meter = Meter(trial.budget)
     start_rng, optimizer_rng = streams.open("start", trial.ansatz), streams.open("optimizer", *axes[:2])
 
+    waiting = waited()
     began = perf_counter()
     models = build_stages(trial.ansatz.component, instance.task, start_rng)
     prepare_s, model = perf_counter() - began, models[-1]
@@ -145,6 +148,7 @@ def _run_circuit(job: Job, instance: Instance, streams: _Streams, record: Record
                 "parameters": done.theta.tolist(),
                 "stopped_by": meter.stopped_by or "convergence",
                 "wall_s": prepare_s + done.compile_s + done.train_s,
+                "waited_s": waited() - waiting,
                 "prepare_s": prepare_s,
                 "compile_s": done.compile_s,
                 "train_s": done.train_s,

@@ -43,6 +43,8 @@ class RunOptions:
     confirm: Confirm = lambda text: False
     console: Console | None = None
     """Where progress goes."""
+    report: bool = True
+    """Whether the caller will write a report afterwards."""
 
 
 class Run:
@@ -79,6 +81,8 @@ class Run:
             self._registry.notify("qbench_run_started", name=plan.suite.name, folder=folder, trials=len(waiting))
             layout = Layout(executor.width, equal_threads=1) if cluster else layout
             session = Session(plan, ledger, writer, executor, layout, self._progress, self._registry)
+            if options.report and options.jobs != 0 and not compares_times(plan):
+                session.analyzers = plan.analyzers
             if tuning := [place for place in standing.pending if place.tuning]:
                 session.run(tuning, "tuning: {done} of {total}", len(plan.tuning_cells))
                 standing = ledger.survey()

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
+from qbench.interfaces import Analyzer
+from qbench.interfaces.machine import cores
 from qbench.registry import Registry
 from qbench.results.record import Record
 from qbench.results.writer import Writer
@@ -31,6 +34,8 @@ class Session:
     layout: Layout
     progress: Progress
     registry: Registry
+    analyzers: Sequence[Analyzer] = ()
+    """To be warmed up for the report while the workers warm up too, if a core is free for that."""
     _references: dict[str, Mapping[str, Any] | Failure] = field(default_factory=dict)
 
     def run(self, places: Sequence[Place], what: str, total: int, paid: PaidRunner | None = None) -> None:
@@ -55,11 +60,19 @@ class Session:
             self._store(settled, self.executor, phase)
             for finished in dispatch(items, self.executor, self.layout, self.plan.suite.timeout, phase.forecast):
                 self._store(finished, self.executor, phase)
+                if self.analyzers and items:
+                    self._warm_analyzers()
             for place, job in paid_jobs:
                 assert paid
                 record = paid.execute(job).storable()
                 record.row["cpu"] = cpu_name()
                 self._store([(place, record)], InProcess(), phase)
+
+    def _warm_analyzers(self) -> None:
+        analyzers, self.analyzers = self.analyzers, ()
+        for analyzer in analyzers if self.executor.room() < cores() else ():
+            with suppress(Exception):  # the report will say what is wrong with it
+                analyzer.warm_up()
 
     def _find_references(self, places: Sequence[Place]) -> None:
         self._references |= self.writer.references()
