@@ -35,7 +35,7 @@ def all_values(task: CostTask) -> Iterator[tuple[int, Array, Array | None]]:
             if bits is None:
                 bits = np.asfortranarray(bits_of(np.arange(len(values)), task.size), float)
             bits[:, low:] = bits_of(first, task.size)[low:]
-            yield first, values, task.linear.hold(bits)  # type: ignore[arg-type]
+            yield first, values, task.linear.hold(bits)
     else:
         for (first, values), (_, broken) in zip(blocks, violation.blocks(task.size), strict=True):
             yield first, values, broken < FEASIBLE_BELOW
@@ -44,12 +44,13 @@ def all_values(task: CostTask) -> Iterator[tuple[int, Array, Array | None]]:
 def enumerate_all(task: CostTask) -> Enumeration | None:
     """None if no string is feasible."""
     mirrored = task.violation is None and not any(order % 2 for order in task.objective.orders)
+    deciding = task.size - mirrored - (task.linear.slack if task.linear else 0)
     best_state, best_cost, total, count = 0, np.inf, 0.0, 0
     for first, values, feasible in all_values(task):
-        if mirrored and first >> task.size - 1:  # the rest are complements of strings already seen
+        if first >> deciding:  # the rest are complements of strings already seen, or differ only in slack bits
             break
         if feasible is not None:
-            total, count = total + values[feasible].sum(), count + np.count_nonzero(feasible)
+            total, count = total + values[feasible].sum(), count + int(np.count_nonzero(feasible))
             values = np.where(feasible, values, task.sign * np.inf)
         state = int(values.argmax() if task.sense == "max" else values.argmin())
         if task.sign * values[state] < best_cost:

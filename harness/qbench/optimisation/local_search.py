@@ -109,7 +109,7 @@ def feasible_guesses(task: CostTask, rng: np.random.Generator) -> Bits:
 @cache
 def warm_up(method: str) -> None:
     """Compile or load the loop behind `anneal` or `tabu`."""
-    task = CostTask(Polynomial.from_spins(2, {(0, 1): 1.0}))
+    task = CostTask(Polynomial.from_spins(2, [((0, 1), 1.0)]))
     getattr(LocalSearch(task), method)(1, 1, np.random.default_rng(0))
 
 

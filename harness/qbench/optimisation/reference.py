@@ -29,8 +29,8 @@ def find_reference(task: CostTask, given: float | None) -> dict[str, Any]:
     if task.size > MAX_ENUMERATED or (given is not None and task.violation is None):
         return (_search(task) if given is None else _optimum(given, "given")) | _guessing(task)
     found = enumerate_all(task)
-    optimum = _optimum(found and found.optimum, "enumeration") if given is None else _optimum(given, "given")
-    return optimum | {"random_value": found and found.mean}
+    best, mean = (found.optimum, found.mean) if found else (None, None)
+    return (_optimum(best, "enumeration") if given is None else _optimum(given, "given")) | {"random_value": mean}
 
 
 def leeway(task: CostTask, given: float | None) -> float:

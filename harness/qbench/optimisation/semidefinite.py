@@ -67,7 +67,7 @@ def relax(task: CostTask) -> Relaxation:
 @cache
 def warm_up() -> None:
     """Compile or load the loop behind `relax`."""
-    relax(CostTask(Polynomial.from_spins(2, {(0, 1): 1.0}))).round(1, np.random.default_rng(0))
+    relax(CostTask(Polynomial.from_spins(2, [((0, 1), 1.0)]))).round(1, np.random.default_rng(0))
 
 
 def _descend(couplings: Any) -> Array:

@@ -1,0 +1,45 @@
+"""The examples in the pages on suites, problems and files, as they stand there."""
+
+import re
+import tomllib
+from pathlib import Path
+
+import pytest
+
+import qbench
+
+DOCS = Path(__file__).parents[2] / "docs"
+
+
+def examples(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (DOCS / page).read_text("utf-8"), re.DOTALL)
+
+
+def test_the_suites_and_their_overrides():
+    depth, groups = map(tomllib.loads, examples("suites.md", "toml"))
+    assert [len(qbench.plan(suite).trials) for suite in (depth, groups)] == [48 + 12, 3]
+    overrides = re.findall(r"`'?([a-z.]+=[^`']+)'?`", (DOCS / "suites.md").read_text("utf-8").split("| override |")[1])
+    assert len(overrides) == 7
+    for override in overrides:
+        assert qbench.plan(depth, overrides=[override]).suite.data != qbench.plan(depth).suite.data
+
+
+def test_the_problems(run):
+    pytest.importorskip("pyqubo")
+    graphs, polynomial = (run(**tomllib.loads(text)) for text in examples("problems.md", "toml"))
+    assert (len(graphs), graphs[0]["optimum"], polynomial[0]["optimum"]) == (4, 3.5, 3)
+
+
+def test_the_model(tmp_path, monkeypatch, capsys):
+    pytest.importorskip("pyqubo")
+    run = qbench.run
+    monkeypatch.setattr(qbench, "run", lambda suite: run(suite, tmp_path, jobs=0, report=False), raising=False)
+    exec(*examples("problems.md", "python"), {"__name__": "__main__"})
+    assert re.search(r"011 +-5\.0 +1\.0", capsys.readouterr().out)
+
+
+def test_the_files(data):
+    suite = tomllib.loads(*examples("files.md", "toml"))
+    for problem in suite["problem"]:
+        problem["file"] = next(data.glob(f"*/{problem['file']}"))
+    assert [trial.instance.task.size for trial in qbench.plan(suite).trials] == [800, 20]
