@@ -34,14 +34,15 @@ def _figure(results: Results, trials: pd.DataFrame, methods: int) -> Figure:
     arrays = [results.arrays(trial) for trial in trials["trial"]]
     chances = [dict(zip(_texts(a["likeliest_bits"], size), a["likeliest_chances"], strict=True)) for a in arrays]
     optimal = {text for own in arrays if "optimal_bits" in own for text in _texts(own["optimal_bits"], size)}
-    strings = _strings(chances, size)
+    starts = [text_of(own["start_bits"]) if "start_bits" in own else None for own in arrays]
+    strings = _strings(chances, list(filter(None, starts)), size)
     colours = [COLOURS[1] if text in optimal else COLOURS[0] for text in strings]
 
     height = 0.5 + 0.07 * min(size, _LONGEST_LABEL) + 1.15 * len(trials)
     figure, panels = new_figure(len(trials), size=(9.0, height), sharex=True)
-    for axes, name, own, stored in zip(panels, trials.index, chances, arrays, strict=True):
+    for axes, name, own, start in zip(panels, trials.index, chances, starts, strict=True):
         axes.bar(range(len(strings)), [own.get(text, 0) for text in strings], color=colours)
-        if "start_bits" in stored and (start := text_of(stored["start_bits"])) in strings:
+        if start:
             axes.plot(strings.index(start), 0, "^", color="black", markersize=6, clip_on=False, zorder=3)
         axes.set_title(fit(name, 110), loc="left", fontsize=9)
         axes.set_ylabel("chance", fontsize=9)
@@ -61,9 +62,9 @@ def _texts(packed: Array, size: int) -> list[str]:
     return [text_of(bits) for bits in np.unpackbits(packed, axis=1, count=size)]
 
 
-def _strings(chances: list[dict[str, float]], size: int) -> list[str]:
-    """All strings if they fit; otherwise each method's likeliest, taken in turn."""
+def _strings(chances: list[dict[str, float]], starts: list[str], size: int) -> list[str]:
+    """All strings if they fit; otherwise the classical starts, and each method's likeliest, taken in turn."""
     if 2**size <= _MOST_STRINGS:
         return ["".join(bits) for bits in product("01", repeat=size)]
     ranked = sorted((rank, text) for own in chances for rank, text in enumerate(own))
-    return sorted(islice(dict.fromkeys(text for _, text in ranked), _MOST_STRINGS))
+    return sorted(islice(dict.fromkeys([*starts, *(text for _, text in ranked)]), _MOST_STRINGS))
