@@ -45,6 +45,14 @@ def test_read_out_error_is_seen_in_energies_in_every_basis(spec):
         assert program.energy(np.array([np.pi / 2])) == near(0.8**2, spec)
 
 
+def test_qsims_trajectories_match_aers_density_matrix():
+    circuit = Circuit(3).h(0).cx(0, 1).rx(parameter(0), 2).rotate("XYZ", (2, 0, 1), 0.7).cz(1, 2).ry(0.4, 1)
+    rates, theta = {"depolarizing": 0.1, "depolarizing_1q": 0.03, "readout_error": 0.02}, np.array([[0.5]])
+    bits = compiled(make({"use": "qsim"}, **rates, shots=1), circuit).sample(theta, None, 40_000)[0, 0]
+    exact = compiled(make({"use": "aer"}, **rates), circuit).probabilities(theta)[0, 0]
+    np.testing.assert_allclose(np.bincount(bits @ [1, 2, 4]) / len(bits), exact, atol=0.008)
+
+
 def test_a_device_matches_aers_own_model_of_it():
     from qiskit_aer import AerSimulator
 

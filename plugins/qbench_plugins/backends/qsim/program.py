@@ -1,16 +1,17 @@
 """qsim at its fastest: gates go straight to its C++ circuit, for Cirq's objects would cost more than small states."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cache, reduce
-from itertools import product
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
 import qsimcirq
 from qsimcirq import qsim
 
-from qbench.circuit import FIXED_GATES, Array, Bits, Circuit, Gate, PauliSum
+from qbench.circuit import Array, Bits, Circuit, Gate, PauliSum
 from qbench.interfaces import Context
+from qbench_plugins.backends._dense import draw_bits
 from qbench_plugins.backends._simulator import SimulatorProgram
 from qbench_plugins.interop.lowering import lower
 
@@ -24,6 +25,7 @@ _ROTATIONS = {
     "ZZ": qsim.kZZPowGate,
 }
 _FIXED = {"h": qsim.kH, "x": qsim.kX, "y": qsim.kY, "z": qsim.kZ, "cx": qsim.kCX, "cz": qsim.kCZ, "swap": qsim.kSWAP}
+_time = attrgetter("time")
 
 
 class _Step(NamedTuple):
@@ -55,39 +57,44 @@ class QsimProgram(SimulatorProgram):
         ).as_dict()
 
     def states(self, angles: Array) -> Iterator[Array]:
-        for exponents in angles / np.pi:
-            options = {**self._options, "c": self._bind(exponents.tolist(), noisy=False), "s": 0}
-            yield qsim.qsim_simulate_fullstate(options, 0).view(np.complex64)
+        return (self._state(self._steps, exponents) for exponents in (angles / np.pi).tolist())
 
     def trajectories(self, angles: Array, shots: int) -> Bits:
+        """Shots that suffer the same errors share one state; qsim's own trajectories would simulate each anew."""
         if not self._gate_errors:
             return super().trajectories(angles, shots)
         bits = np.empty((len(angles), shots, self.circuit.qubits), np.uint8)
-        for exponents, drawn in zip(angles / np.pi, bits, strict=True):
-            circuit = self._bind(exponents.tolist(), noisy=True)
-            end = self._steps[-1].time + 2 if self._steps else 0
-            qsim.add_gate_channel(qsim.kMeasurement, end, list(range(self.circuit.qubits)), {}, circuit)
-            options = {**self._options, "c": circuit}
-            for shot, seed in enumerate(self.context.rng.integers(2**31, size=shots).tolist()):
-                options["s"] = seed
-                drawn[shot] = qsim.qtrajectory_sample(options)
+        for exponents, drawn in zip((angles / np.pi).tolist(), bits, strict=True):
+            for faults, struck in self._draw_faults(shots).items():
+                errors = [step for index, string in faults for step in _pauli_steps(self._steps[index], string)]
+                state = self._state(sorted(self._steps + errors, key=_time), exponents)
+                drawn[struck] = draw_bits(np.abs(state).astype(float) ** 2, len(struck), self.context.rng)
         return bits
 
-    def _bind(self, exponents: list[float], noisy: bool) -> Any:
-        circuit = qsim.NoisyCircuit() if noisy else qsim.Circuit()
+    def _draw_faults(self, shots: int) -> dict[tuple[tuple[int, int], ...], list[int]]:
+        """The shots that have each list of faults. A fault is a step, and the number of a Pauli string after it."""
+        rng, faults = self.context.rng, defaultdict(list)
+        for index, step in enumerate(self._steps):
+            strings = 4 ** len(step.qubits)  # the first is the identity
+            if count := rng.binomial(shots, self._gate_errors.get(len(step.qubits), 0) * (1 - 1 / strings)):
+                struck, drawn = rng.choice(shots, count, replace=False), rng.integers(1, strings, count)
+                for shot, string in zip(struck.tolist(), drawn.tolist(), strict=True):
+                    faults[shot].append((index, string))
+        groups = defaultdict(list)
+        for shot in range(shots):
+            groups[tuple(faults.get(shot, ()))].append(shot)
+        return groups
+
+    def _state(self, steps: list[_Step], exponents: list[float]) -> Array:
+        circuit = qsim.Circuit()
         circuit.num_qubits = self.circuit.qubits
-        add_gate = qsim.add_gate_channel if noisy else qsim.add_gate
-        add_matrix = qsim.add_matrix_gate_channel if noisy else qsim.add_matrix_gate
-        for time, qubits, kind, argument in self._steps:
+        for time, qubits, kind, argument in steps:
             if kind is None:
-                add_matrix(time, qubits, argument, circuit)
+                qsim.add_matrix_gate(time, qubits, argument, circuit)
             else:
-                add_gate(
-                    kind, time, qubits, _power(exponents[argument]) if type(argument) is int else argument, circuit
-                )
-            if noisy and (rate := self._gate_errors.get(len(qubits))):
-                qsim.add_channel(time + 1, qubits, _depolarising(len(qubits), rate), circuit)
-        return circuit
+                options = _power(exponents[argument]) if type(argument) is int else argument
+                qsim.add_gate(kind, time, qubits, options, circuit)
+        return qsim.qsim_simulate_fullstate({**self._options, "c": circuit, "s": 0}, 0).view(np.complex64)
 
 
 def _fused_size(qubits: int) -> int:
@@ -102,7 +109,7 @@ def _schedule(circuit: Circuit) -> list[_Step]:
         for qubit in gate.qubits:
             busy[qubit] = time + 2
         steps.append(_step(gate, time, slots))
-    return sorted(steps, key=lambda step: step.time)
+    return sorted(steps, key=_time)
 
 
 def _step(gate: Gate, time: int, slots: Iterator[int]) -> _Step:
@@ -113,22 +120,14 @@ def _step(gate: Gate, time: int, slots: Iterator[int]) -> _Step:
     if gate.name in _FIXED:
         return _Step(time, qubits, _FIXED[gate.name], {})
     # As in Cirq, the first qubit of a matrix is its highest bit.
-    return _Step(time, qubits[::-1], None, _floats(np.asarray(gate.matrix)).tolist())
+    return _Step(time, qubits[::-1], None, np.asarray(gate.matrix, np.complex64).ravel().view(np.float32).tolist())
 
 
 def _power(exponent: float) -> dict[str, float]:
     return {"exponent": exponent, "global_shift": 0.0}
 
 
-def _floats(matrix: Array) -> Array:
-    return matrix.astype(np.complex64).ravel().view(np.float32)
-
-
-@cache
-def _depolarising(qubits: int, rate: float) -> list[tuple[float, Array, bool]]:
-    """(chance, matrix, is unitary): with chance `rate`, a uniform Pauli string, which may be the identity."""
-    strings = product([np.eye(2), *(FIXED_GATES[name] for name in "xyz")], repeat=qubits)
-    return [
-        (rate / 4**qubits + (1 - rate) * (index == 0), _floats(reduce(np.kron, factors)), True)
-        for index, factors in enumerate(strings)
-    ]
+def _pauli_steps(after: _Step, string: int) -> Iterator[_Step]:
+    for place, qubit in enumerate(after.qubits):
+        if pauli := string >> 2 * place & 3:
+            yield _Step(after.time + 1, [qubit], _FIXED["xyz"[pauli - 1]], {})
