@@ -4,6 +4,7 @@ from contextlib import closing
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from runs.support import run_here, suite
 
@@ -56,3 +57,10 @@ def test_numpy_values_are_stored_and_other_objects_fail_their_trial_alone(tmp_pa
     bad, good = run_here(data, tmp_path).rows()
     assert "only JSON data" in bad["reason"]
     assert good["extra"] == [0.5, None, [0, 1]]
+
+
+def test_a_frame_built_in_parts_equals_one_built_whole(tmp_path, monkeypatch):
+    problems = [{"use": "maxcut", "edges": [[0, 1, weight]]} for weight in (-1, 1)]  # only one has a ratio
+    results = run_here(suite(problem=problems, baseline="random", seeds=2), tmp_path)
+    monkeypatch.setattr("qbench.results.results._ROWS_AT_ONCE", 2)
+    pd.testing.assert_frame_equal(results.frame(), pd.DataFrame(results.rows()))

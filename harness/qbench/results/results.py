@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +16,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from qbench.classification import Predictor
+
+_ROWS_AT_ONCE = 5000
 
 
 class Results:
@@ -89,4 +92,12 @@ class Results:
     def _frame(self) -> pd.DataFrame:
         import pandas as pd
 
-        return pd.DataFrame(self.rows())
+        rows, parts = self.rows(), []
+        while part := list(islice(rows, _ROWS_AT_ONCE)):  # as dicts, rows take several times a frame's memory
+            parts.append(pd.DataFrame(part))
+        if len(parts) < 2:
+            return parts[0] if parts else pd.DataFrame()
+        frame = pd.concat(parts, ignore_index=True)
+        for column in frame.columns[frame.dtypes == "object"]:  # where one part held only nulls, its type was lost
+            frame[column] = frame[column].tolist()
+        return frame
