@@ -97,7 +97,7 @@ def test_the_page_is_one_offline_file_in_order_and_its_files_exist(labelled):
     assert {link.suffix for link in links} == {".csv", ".tex", ".png", ".pdf"}
     assert all(link.stat().st_size for link in links)
     headings = re.findall("<h2[^>]*>(.*)</h2>", (labelled[0] / "report.html").read_text("utf-8"))
-    assert headings == ["Findings", "summary", "tradeoff", "suite", "provenance"]
+    assert headings == ["Findings", "summary", "tradeoff", "Suite", "Provenance"]
 
 
 def test_a_failing_analyzer_loses_nothing_and_stops_no_other(stored, printed, caplog):

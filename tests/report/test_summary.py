@@ -87,6 +87,15 @@ def test_failures_stand_beside_the_means_with_their_reason(stored, printed, anal
     assert "RuntimeError: tripped" in printed(results, "summary")
 
 
+def test_a_tuned_entry_is_one_method_with_its_choice_and_cost(stored, analyse):
+    results = stored(problem=GRAPHS, ansatz={"use": "qaoa", "depth": [1, 2], "tune": True}, optimizer="none")
+    tables, spent = analyse(results, "summary")[1], list(results.rows(tuning=True))
+    assert tables["maxcut, 8 instances"]["method"].tolist() == ["qaoa (tuned)"]
+    assert tables["Cost of tuning"][["chose", "trials", "evaluations"]].to_numpy().tolist() == [
+        ["depth=2", len(spent), sum(row["evaluations"] for row in spent)]
+    ]
+
+
 def test_methods_that_ran_on_other_instances_are_never_averaged_together(stored):
     groups = [{"problem": RING, "ansatz": {"use": "qaoa", "depth": [1, 2]}}, {"problem": GRAPHS, "ansatz": "qaoa"}]
     found = blocks(stored(group=groups, optimizer="none"))
@@ -104,7 +113,20 @@ def test_one_noisy_trial_each_gives_no_verdict(stored, analyse):
     results = stored(problem=RING, ansatz={"use": "qaoa", "depth": [1, 3]}, optimizer="none", backend=backend)
     findings = analyse(results, "summary")[0]
     assert "inconclusive" in findings
-    assert "more instances or seeds" in findings
+    assert "need more seeds" in findings
+
+
+def test_two_instances_decide_nothing_in_general_but_each_gets_its_verdict(stored, analyse):
+    problem = [RING, {"use": "maxcut", "graph": "complete", "nodes": 5}]
+    ansatze = [{"use": "qaoa", "depth": 2}, {"use": "qaoa", "initial": [0.0, 0.0], "label": "idle"}]
+    backend = {"use": "statevector", "shots": 256}
+    results = stored(seeds=6, problem=problem, ansatz=ansatze, optimizer="none", backend=backend)
+    findings, tables = analyse(results, "summary")
+    assert "need more instances" in findings
+    assert (
+        tables["on each instance"][["method", "verdict", "seeds paired"]].to_numpy().tolist()
+        == [["idle", "worse", 6]] * 2
+    )
 
 
 def test_a_graph_without_a_ratio_is_ranked_by_energy(stored, printed):

@@ -50,7 +50,7 @@ def columns_of(frame: pd.DataFrame) -> list[Column]:
         spell = _speller(title, own, ends, whole=pd.api.types.is_integer_dtype(values))
         column = Column(title.removesuffix(" (s)"), ["" if math.isnan(x) else spell(x) for x in own], own.tolist())
         if title in bounded:
-            column.intervals = [f"[{spell(low)}, {spell(high)}]" if low < high else "" for low, high in ends.T]
+            column.intervals = [_interval(spell, low, high) for low, high in ends.T]
         columns.append(column)
     return columns
 
@@ -95,6 +95,10 @@ def _speller(title: str, values: Array, ends: Array, whole: bool) -> Callable[[f
     return partial(_number, decimals=decimals, signed=bool((values < 0).any() or (ends < 0).any()))
 
 
+def _interval(spell: Callable[[float], str], low: float, high: float) -> str:
+    return f"[{spell(low)}, {spell(high)}]" if low < high and spell(low) != spell(high) else ""
+
+
 def _number(value: float, decimals: int, signed: bool) -> str:
     """Among signed values a small one is about zero; among chances or factors, its size matters."""
     if abs(value) >= 1e12:
@@ -103,7 +107,7 @@ def _number(value: float, decimals: int, signed: bool) -> str:
         return f"{value:.0e}"
     if not signed and value % 1 and value < 10 ** (1 - decimals):
         decimals = max(decimals, 1 if value > 1 else 2 if value > 0.1 else 3)
-    return f"{value:z,.{decimals}f}" if abs(value) >= 1e4 else f"{value:z.{decimals}f}"
+    return f"{value:z,.{decimals}f}"
 
 
 def _text(value: Any) -> str:

@@ -27,6 +27,11 @@ _MAX_SETTING = 400
 _PIXELS_AN_INCH = 104
 
 
+def not_run(results: Results) -> int:
+    """Planned trials that have no row, as after an interruption."""
+    return max(0, results.meta["planned_trials"] - len(results.frame()))
+
+
 def render(results: Results, sections: Sequence[Section]) -> str:
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
     template = environment.from_string(files(__package__).joinpath("page.html").read_text("utf-8"))
@@ -40,7 +45,7 @@ def render(results: Results, sections: Sequence[Section]) -> str:
         name=results.name,
         description=meta.get("description"),
         counts=counts,
-        not_run=meta.get("planned_trials", 0) - counts.total(),
+        not_run=not_run(results),
         findings=[lead_and_rest(o) for section in sections for o in section.outputs if isinstance(o, Finding)],
         errors=[error for section in sections for error in section.errors],
         sections=[

@@ -182,7 +182,7 @@ def _titles(rows: pd.DataFrame, problems: Sequence[str]) -> tuple[str, str]:
     if pd.notna(first.get("data_set")) or count == 1:
         name = _data_name(rows) or first["instance_name"]
         title = problems[0] if name in problems[0] else f"{problems[0]}, {name}"
-        return title, title
+        return (name if _data_name(rows) and pd.isna(first.get("problem.label")) else title), title
     shared = [word for word in problems[0].split(" ") if all(word in other.split(" ") for other in problems)]
     named = "; ".join(problems) if len(problems) < 3 else f"{problems[0]} and {len(problems) - 1} more"
     short = " ".join(shared) if len(problems) == 1 or shared[:1] == [first["problem"]] else first["problem"]

@@ -13,7 +13,7 @@ from matplotlib.axis import Axis
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.text import Text
-from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
 # Okabe and Ito's palette for colour-blind readers, without its yellow, and three darker colours.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#332288", "#882255", "#999933")
@@ -59,6 +59,8 @@ def legend(figure: Figure, series: Mapping[str, Any]) -> None:
         )
         for text, name in zip(box.get_texts(), series, strict=True):
             text.set_text(fit(name, 38))
+        inches = sum(0.07 + 0.15 * len(text.get_text().splitlines()) for text in box.get_texts())
+        figure.set_figheight(max(figure.get_figheight(), 0.2 + inches))
 
 
 def fit(text: str, width: int = 40) -> str:
@@ -70,7 +72,11 @@ def log_scale(axis: Axis) -> None:
     """Make `axes.xaxis` or `axes.yaxis` logarithmic, with plain numbers; call it after plotting."""
     axis.axes.set(**{f"{axis.axis_name}scale": "log"})  # type: ignore[attr-defined]
     low, high = sorted(axis.get_view_interval())
-    axis.set_major_locator(LogLocator(subs=(1.0,) if high > 300 * low else (1.0, 2.0, 5.0), numticks=8))
+    if high < 3 * low:
+        axis.set_major_locator(MaxNLocator(4))
+    else:  # labels side by side need more room than labels above each other
+        widest, steps, most = (60, (1.0, 3.0), 6) if axis is axis.axes.xaxis else (300, (1.0, 2.0, 5.0), 8)
+        axis.set_major_locator(LogLocator(subs=(1.0,) if high > widest * low else steps, numticks=most))
     axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
     axis.set_minor_locator(NullLocator())
 

@@ -51,7 +51,6 @@ def tuning(frame: pd.DataFrame) -> Iterator[Table]:
     choices = frame.assign(method=method_names(frame)).dropna(subset="tuning").drop_duplicates(["method", "tuning"])
     table = choices.groupby("method", sort=False).agg(
         **{
-            "tuned on": ("tuned_on", lambda texts: listed(list(texts.dropna().unique()), 2)),
             "chose": ("tuning_choice", lambda texts: listed(list(texts.value_counts().index), 3)),
             "trials": ("tuning_trials", "sum"),
             "evaluations": ("tuning_evaluations", "sum"),
@@ -60,7 +59,8 @@ def tuning(frame: pd.DataFrame) -> Iterator[Table]:
         }
     )
     table = table if table["shots"].any() else table.drop(columns="shots")
-    yield Table("Cost of tuning", table.reset_index(), "These totals are in no other table.")
+    sources = listed(list(choices["tuned_on"].dropna().unique()), separator=", or on ")
+    yield Table("Cost of tuning", table.reset_index(), f"Tuned on {sources}. These totals are in no other table.")
 
 
 def not_ok(frame: pd.DataFrame) -> Iterator[Table]:

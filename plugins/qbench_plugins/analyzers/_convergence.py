@@ -60,8 +60,9 @@ def describe(results: Results) -> Iterator[Output]:
         if curves:
             marks, described = _marks(curves), described + 1
             yield _table(block, curves, field, marks, shown.asked_for(results, "convergence"))
-            if described <= shown.MAX_FIGURES:
+            if described <= shown.most_findings(results, "convergence"):
                 yield _finding(shown.subject(results, "Convergence", block), block, curves, field, marks)
+            if described <= shown.MAX_FIGURES:
                 yield _figure(block, curves, field)
     if not described:
         yield Finding("Convergence: no trial has finished training a circuit.")

@@ -41,8 +41,8 @@ def describe(results: Results, depth: str) -> Iterator[Output]:
         if index < shown.MAX_FIGURES:
             yield _figure(block, axis, series)
         yield _table(block, axis, series, shown.asked_for(results, "scaling"))
-    for block, axis, series in studies[: shown.MAX_FIGURES]:
-        yield Finding(f"{shown.subject(results, f'Scaling with {axis}', block)} {_trend(block, series)}")
+        if sum(study[1] == axis for study in studies[:index]) < shown.most_findings(results, "scaling"):
+            yield Finding(f"{shown.subject(results, f'Scaling with {axis}', block)} {_trend(block, series)}")
     if not studies:
         yield Finding(f"Scaling: no method has results at two values of {depth}, or at two widths.")
 

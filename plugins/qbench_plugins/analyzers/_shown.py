@@ -81,6 +81,11 @@ def asked_for(results: Results, analyzer: str) -> bool:
     return bool(results.meta["suite"].get("analyzer")) or analyzer not in own
 
 
+def most_findings(results: Results, analyzer: str) -> int:
+    """For how many blocks an analyzer words what it found."""
+    return MAX_FIGURES if asked_for(results, analyzer) else 1
+
+
 def crowding(rows: pd.DataFrame) -> str:
     """A further sentence, if trials competed for the machine."""
     jobs = np.nan_to_num(numbers(rows, "jobs")).max(initial=0)

@@ -16,12 +16,12 @@ from qbench.results.naming import duration, entry_names, shared_settings
 from qbench.results.statistics import Comparison, Sample, Verdict
 from qbench_plugins.analyzers import _shown as shown
 from qbench_plugins.analyzers._accounts import not_ok, time_to_solution, tuning, unproven
-from qbench_plugins.analyzers._verdicts import Change, against_leader, changes
+from qbench_plugins.analyzers._verdicts import Change, against_leader, changes, on_each_instance
 
 _MAX_PRINTED_BLOCKS = 10
 _MAX_DETAILED_BLOCKS = 3
 _MAX_PROBLEM_COLUMNS = 12
-_FEW_UNITS = 4
+_FEW_UNITS = 5
 _WORTH_SAYING = 1.5  # times as fast
 _SIDE_BY_SIDE = ("accuracy", "p_optimal", "p_feasible", "energy", "wall_s")
 _COUNTS = ("evaluations", "circuits", "shots")
@@ -49,6 +49,8 @@ def _outputs(results: Results, block: Block, margin: float, index: int) -> Itera
         yield _figure(block)
     if verdicts:
         yield _differences(block, verdicts, margin)
+    if _short_of(verdicts) == "instances" and block.rows["seed"].nunique() > 1:
+        yield _on_each_instance(block, margin)
     if len(steps) > 1:
         yield _changes(block, steps, margin, printed and several and len(blocks(results)) <= _MAX_DETAILED_BLOCKS)
     yield _details(block)
@@ -113,10 +115,32 @@ def _answer(results: Results, block: Block, verdicts: Mapping[str, Comparison], 
         parts.append(f"{quickest} is equivalent and {shown.times(speed_up)} as fast.")
     if classical := {name: own.verdict for name, own in verdicts.items() if name not in rivals}:
         parts.append(f"Of the baselines, {shown.by_verdict(classical)}.")
-    undecided = [own.effect.units for own in verdicts.values() if own.verdict is Verdict.INCONCLUSIVE]
-    if 0 < max(undecided, default=0) < _FEW_UNITS:
-        parts.append("Verdicts need more instances or seeds than these.")
+    if lack := _short_of(verdicts):
+        parts.append(f"Verdicts need more {lack}.")
     return " ".join(parts)
+
+
+def _short_of(verdicts: Mapping[str, Comparison]) -> str:
+    """What there is too little of, if that is a likely reason why some verdicts are inconclusive."""
+    undecided = [own.effect for own in verdicts.values() if own.verdict is Verdict.INCONCLUSIVE]
+    most = max(undecided, key=lambda effect: effect.units, default=None)
+    if most is None or not 0 < most.units < _FEW_UNITS:
+        return ""
+    return "instances" if most.unit == "instance" else "seeds"
+
+
+def _on_each_instance(block: Block, margin: float) -> Table:
+    frame = pd.DataFrame(
+        {"instance": instance, "method": name}
+        | shown.effect(comparison.effect, margin)
+        | {"verdict": str(comparison.verdict), "seeds paired": comparison.effect.units}
+        for instance, name, comparison in on_each_instance(block, margin)
+    )
+    note = (
+        f"Differences in {shown.heading(block.ranking)} from {block.ranked[0]}, with 95% intervals over seeds; without "
+        "randomness they count as one. Each verdict is about that instance alone, and has Holm's correction."
+    )
+    return Table(f"{block.title}: on each instance", frame, note, terminal=False)
 
 
 def _differences(block: Block, verdicts: Mapping[str, Comparison], margin: float) -> Table:

@@ -34,10 +34,10 @@ class Speed:
 def describe(results: Results, margin: float) -> Iterator[Output]:
     studies = [(block, speeds) for block in families(results) if (speeds := _speeds(block, margin))]
     for index, (block, speeds) in enumerate(studies):
-        if index < shown.MAX_FIGURES:
+        if index < shown.most_findings(results, "timing"):
             yield _finding(shown.subject(results, "Timing", block), block, speeds)
-            if len({speed.qubits for speed in speeds}) > 1:
-                yield _speed_figure(block, speeds)
+        if index < shown.MAX_FIGURES and len({speed.qubits for speed in speeds}) > 1:
+            yield _speed_figure(block, speeds)
         yield _speed_table(block, speeds, shown.asked_for(results, "timing"))
     for index, block in enumerate(block for block in blocks(results) if block.has("backend_s")):
         table = _parts(block)

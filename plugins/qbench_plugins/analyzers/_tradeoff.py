@@ -19,8 +19,9 @@ def describe(results: Results, cost: str, margin: float) -> Iterator[Output]:
     studies = [study for study in studies if study[1]]
     for index, (block, matched) in enumerate(studies):
         front = [name for name, match in matched.items() if match is None]
-        if index < shown.MAX_FIGURES:
+        if index < shown.most_findings(results, "tradeoff"):
             yield _finding(shown.subject(results, "Trade-off", block), block, cost, front)
+        if index < shown.MAX_FIGURES:
             yield _figure(block, cost, matched, front)
         yield _table(block, cost, matched, margin)
     if not studies:

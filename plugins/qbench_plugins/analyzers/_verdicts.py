@@ -1,8 +1,8 @@
-"""The two families of comparisons that a block's summary makes."""
+"""The families of comparisons that a block's summary makes."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import combinations, pairwise
+from itertools import combinations, pairwise, product
 
 import pandas as pd
 
@@ -42,6 +42,18 @@ def against_leader(block: Block, margin: float) -> dict[str, Comparison]:
     effects = [samples[second].minus(samples[first]) for first, second in pairs]
     judged = judge(effects, margin, higher_is_better=block.higher_is_better, family=count * (count - 1) // 2)
     return {second: comparison for (first, second), comparison in zip(pairs, judged, strict=True) if first == leader}
+
+
+def on_each_instance(block: Block, margin: float) -> list[tuple[str, str, Comparison]]:
+    """An instance's name, a method, and its verdict against the first there, with the seeds as units."""
+    (leader, *others), samples = block.ranked, block.samples(block.ranking)
+    pairs = {name: samples[name].paired(samples[leader]) for name in others}
+    instances = dict(zip(Sample.of(block.rows, block.ranking).instances, block.rows["instance_name"], strict=True))
+    cells = list(product(instances, others))
+    effects = [pairs[name].take(pairs[name].instances == key).mean() for key, name in cells]
+    family = len(instances) * len(others) * (len(others) + 1) // 2
+    judged = judge(effects, margin, higher_is_better=block.higher_is_better, family=family)
+    return [(instances[key], name, own) for (key, name), own in zip(cells, judged, strict=True)]
 
 
 def changes(block: Block, margin: float) -> list[Change]:

@@ -24,9 +24,12 @@ def report(
     from qbench.registry import Registry
     from qbench.report.analysis import publish
     from qbench.report.choice import analyzers_in, stored_analyzers
+    from qbench.report.page import not_run
     from qbench.results import Results
 
     registry, results = Registry(plugins or ()), Results.open(folder)
     analyzers = stored_analyzers(results, registry) if suite is None else analyzers_in(suite, registry)
     page = publish(results, analyzers, output())
+    if missing := not_run(results):
+        messages().print(f"This run is unfinished: {missing:,} of its trials have not run.")
     messages().print(f"Report: {Path(folder, page.name)}")
