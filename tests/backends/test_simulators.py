@@ -189,6 +189,12 @@ def test_a_matrix_product_state_runs_past_a_state_vector():
     assert sampled(theta) == pytest.approx(-15, abs=0.25)
 
 
+def test_a_matrix_product_state_with_large_bonds_is_exact():
+    problem, theta = {"use": "maxcut", "graph": "random", "nodes": 12, "weights": "normal"}, [0.3, 0.6, 0.5, 0.2]
+    chain, dense = (qbench.objective(problem, {"use": "qaoa", "depth": 2}, BACKENDS[key]) for key in ("mps", "aer"))
+    assert chain(theta) == pytest.approx(dense(theta), abs=1e-6)
+
+
 def test_truncation_is_asked_for_and_recorded(run, monkeypatch):
     monkeypatch.setattr("qbench_plugins.backends.aer.simulation.EXACT_BOND_LIMIT", 4)
     exact, truncated = run(

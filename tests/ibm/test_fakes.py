@@ -45,12 +45,13 @@ def test_a_fake_has_the_noise_of_its_device_on_scattered_qubits(service):
     assert service.log == []
 
 
-def test_shots_are_fresh_within_and_between_jobs_and_repeat_with_the_seed():
+def test_shots_are_fresh_within_and_between_jobs_and_repeat_with_the_seed_in_any_mode():
     thetas, program = np.repeat(QUARTER_TURN, 2, axis=0), compiled(IbmRuntime())
     first, second = (program.sample(thetas, None, 1000)[:, 0] for _ in range(2))
     correlations = np.corrcoef(np.concatenate([first, second])[:, :, 0])
     assert abs(correlations - np.eye(4)).max() < 0.15
-    np.testing.assert_array_equal(compiled(IbmRuntime()).sample(thetas, None, 1000)[:, 0], first)
+    in_a_session = compiled(IbmRuntime(mode="session"))
+    np.testing.assert_array_equal(in_a_session.sample(thetas, None, 1000)[:, 0], first)
 
 
 def test_read_out_error_is_seen_in_energies_and_resilience_corrects_it():

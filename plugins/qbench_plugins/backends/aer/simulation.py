@@ -19,6 +19,8 @@ from qbench_plugins.backends.aer.mps import draw_from, on_chain, tensors_of
 from qbench_plugins.backends.aer.noise import Noise, with_noise
 from qbench_plugins.interop.qiskit import bits_from_hex
 
+_GATES_A_PIECE = 32
+
 
 class Simulation:
     def __init__(
@@ -43,6 +45,7 @@ class Simulation:
         if self.method == "matrix_product_state":
             self._circuit, sites = on_chain(self._circuit)
             self._measured = sites[: len(measured)]
+        self._may_outgrow = backend.bond_dimension is None and 2 ** (self._width // 2) > EXACT_BOND_LIMIT
 
     def states(self, values: Array) -> Iterator[Array]:
         return (data["saved"] for data in self._with_state.run(values))
@@ -58,6 +61,7 @@ class Simulation:
         if self._draws:
             return np.array([self._trajectories(point, shots) for point in values])
         if self.method == "matrix_product_state":
+            self._rehearse(values)
             chains = (self._tensors(data) for data in self._with_chain.run(values))
             return np.array([draw_from(tensors, shots, rng)[:, self._measured] for tensors in chains])
         return np.array([draw_bits(chances, shots, rng) for chances in self.distributions(values)])
@@ -71,11 +75,27 @@ class Simulation:
         return self._assemble(circuit, 1 << 26)
 
     def expectations(self, assembled: Assembled, values: Array) -> Array:
+        self._rehearse(values)
         found = []
         for data in assembled.run(values):
             self._tensors(data)
             found.append([data[str(k)] for k in range(len(data) - 1)])
         return np.array(found, float)
+
+    def _rehearse(self, values: Array) -> None:
+        """Go through the first circuit in pieces, and so fail as soon as a bond is too large, not minutes later."""
+        state = None
+        for first in range(0, len(self._circuit.data), _GATES_A_PIECE) if self._may_outgrow else ():
+            piece = self._circuit.copy_empty_like()
+            if state:
+                piece.set_matrix_product_state(state)
+            for step in self._circuit.data[first : first + _GATES_A_PIECE]:
+                piece._append(step)
+            piece.save_matrix_product_state(label="saved")
+            (data,) = self._assemble(piece, 0).run(values[:1])
+            state = data["saved"]
+            self._note_bond(max(map(len, state[1])))
+        self._may_outgrow = False
 
     def _trajectories(self, point: Array, shots: int) -> Bits:
         # One call a parameter set: in a batch Aer spaces their seeds by 2113 and shots' by 1, so they share noise.
@@ -126,5 +146,6 @@ class Simulation:
     def _assemble(self, circuit: QuantumCircuit, result_bytes: int, **options: Any) -> Assembled:
         if self.method == "matrix_product_state":
             options["matrix_product_state_max_bond_dimension"] = self._backend.bond_dimension or EXACT_BOND_LIMIT + 1
+            options["mps_lapack"] = True  # several times quicker than Aer's own SVD
         options |= {"method": self.method, "max_parallel_threads": self._context.threads}
         return Assembled(circuit, self._parameters, result_bytes, self._draws, **options)
