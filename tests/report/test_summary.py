@@ -96,6 +96,12 @@ def test_a_tuned_entry_is_one_method_with_its_choice_and_cost(stored, analyse):
     ]
 
 
+def test_a_tuned_entry_is_not_compared_with_its_own_choice(stored, analyse):
+    sweep = {"use": "qaoa", "depth": [1, 2, 3]}
+    results = stored(problem=GRAPHS, ansatz=[sweep, sweep | {"tune": True}], optimizer="none")
+    assert analyse(results, "summary")[1]["one change at a time"]["change"].tolist() == ["depth=1 to 2", "depth=2 to 3"]
+
+
 def test_methods_that_ran_on_other_instances_are_never_averaged_together(stored):
     groups = [{"problem": RING, "ansatz": {"use": "qaoa", "depth": [1, 2]}}, {"problem": GRAPHS, "ansatz": "qaoa"}]
     found = blocks(stored(group=groups, optimizer="none"))

@@ -18,6 +18,8 @@ from qbench.results.statistics import Comparison, Estimate, Verdict, judge, numb
 from qbench_plugins.analyzers import _shown as shown
 
 _PARTS = {"prepare_s": "preparing", "compile_s": "compiling", "backend_s": "backend", "other_s": "optimizer"}
+_FEW_INSTANCES = 5
+_INTERVALS = f"Intervals are 95%, over instances, or over their seeds too if a width has under {_FEW_INSTANCES}."
 
 
 @dataclass
@@ -59,6 +61,8 @@ def _speeds(block: Block, margin: float) -> list[Speed]:
     speeds, effects = [], []
     for qubits, own in rows.groupby(widths):
         samples = replace(block, rows=own).levels("backend", "evaluation_s", log=True)
+        if own["instance"].nunique() < _FEW_INSTANCES:  # at one width, times differ by chance more than by instance
+            samples = {name: replace(sample, instances=0 * sample.instances) for name, sample in samples.items()}
         means = {name: sample.mean() for name, sample in samples.items()}
         if reference := next((name for name, mean in means.items() if mean.units), None):
             speeds += [Speed(int(qubits), name, mean, reference) for name, mean in means.items()]
@@ -97,8 +101,7 @@ def _speed_table(block: Block, speeds: list[Speed], printed: bool) -> Table:
     note = (
         "Geometric means of the time inside the backend for each evaluation charged. Factors are against the first "
         "backend at that width, paired by instance, seed, ansatz and optimizer. "
-        f"{shown.interval_note([speed.log_time for speed in speeds])} "
-        f"Verdicts have Holm's correction.{shown.crowding(block.rows)}"
+        f"{_INTERVALS} Verdicts have Holm's correction.{shown.crowding(block.rows)}"
     )
     frame = frame[[*frame.columns.drop("failed"), "failed"]]
     return Table(f"{block.title}: time for an evaluation", frame, note, printed)
@@ -119,7 +122,7 @@ def _speed_figure(block: Block, speeds: list[Speed]) -> Figure:
     shown.number_axis(axes, "qubits", [speed.qubits for speed in speeds])
     log_scale(axes.yaxis)
     legend(figure, lines)
-    caption = f"Geometric means over each backend's circuits. {shown.interval_note([s.log_time for s in speeds])}"
+    caption = f"Geometric means over each backend's circuits. {_INTERVALS}"
     return Figure(f"{block.title}: time for an evaluation against width", figure, caption)
 
 

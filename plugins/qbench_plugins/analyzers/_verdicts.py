@@ -1,8 +1,8 @@
 """The families of comparisons that a block's summary makes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from itertools import combinations, pairwise, product
+from itertools import combinations, islice, pairwise, product
 
 import pandas as pd
 
@@ -66,7 +66,7 @@ def changes(block: Block, margin: float) -> list[Change]:
         samples = Sample.of(rows, block.ranking, within=within), Sample.of(rows, "wall_s", log=True, within=within)
         levels = positions(factor.values)
         scores, times = ({value: sample.take(own) for value, own in levels.items()} for sample in samples)
-        for before, after in _steps(list(levels), bool(option)):
+        for before, after in _steps(scores, bool(option)):
             if (effect := scores[after].minus(scores[before])).units:
                 name = f"{option}={before} to {after}" if option else f"{before} to {after}"
                 steps.append((factor.field, name, times[after].minus(times[before]).mean))
@@ -86,7 +86,9 @@ def _factors(rows: pd.DataFrame) -> Iterator[Factor]:
         swept = {option: _texts(own[option]) for option in options if without[option].nunique() < names.nunique()}
         entries = entry_names(own.drop(columns=list(swept)), axis)
         if entries.nunique() > 1:
-            yield Factor(axis, entries, list(swept.values()))
+            # Pairing a tuned entry with the setting that it chose would only compare that setting with itself.
+            tuned = own[f"{axis}.tuned"].notna() if f"{axis}.tuned" in own else pd.Series(False, own.index)
+            yield Factor(axis, entries, [values.mask(tuned, "tuned") for values in swept.values()])
         yield from (Factor(option, values, [without[option]]) for option, values in swept.items())
 
 
@@ -94,10 +96,14 @@ def _texts(values: pd.Series) -> pd.Series:
     return values.map(option_text, na_action="ignore").fillna("none")
 
 
-def _steps(values: Sequence[str], is_option: bool) -> Iterator[tuple[str, str]]:
-    """Numbers go from each to the next, and a few names in every pair; of many, each is set against the first."""
+def _steps(scores: Mapping[str, Sample], is_option: bool) -> Iterator[tuple[str, str]]:
+    """Numbers go from each to the next, and a few names in every pair; of many, each meets the first it pairs with."""
+    values = list(scores)
     if is_option and pd.to_numeric(pd.Series(values), errors="coerce").notna().all():
-        return pairwise(sorted(values, key=float))
-    if len(values) <= _MAX_VALUES_IN_PAIRS:
-        return combinations(values, 2)
-    return ((values[0], value) for value in values[1:])
+        yield from pairwise(sorted(values, key=float))
+    elif len(values) <= _MAX_VALUES_IN_PAIRS:
+        yield from combinations(values, 2)
+    else:
+        for index, value in enumerate(values):
+            earlier = values[: min(index, _MAX_ALL_PAIRS)]
+            yield from islice(((own, value) for own in earlier if len(scores[value].paired(scores[own]).keys)), 1)
