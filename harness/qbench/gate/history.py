@@ -59,9 +59,7 @@ class History:
 
     def account(self) -> Account:
         steps = self.steps()
-        # Averages over the methods that every run has, for the same reason as above.
-        quality = self.quality.dropna(axis=1).mean(axis=1)
-        time = np.exp(np.log(self.time.dropna(axis=1)).mean(axis=1))
+        quality, time = _shared_mean(self.quality), np.exp(_shared_mean(np.log(self.time)))
         rows = [["run", "commit", "trials", "failed", "quality", "time", "steps"]]
         for k, (name, run) in enumerate(zip(self.names, self.runs, strict=True)):
             verdicts = [change.verdict for index, change in steps if index == k]
@@ -87,7 +85,10 @@ class History:
             f"Runs: {len(self.runs):,}. Steps: {len(steps):,}.",
             listed([f"{self.names[index]}: {sentence(change)}" for index, change in reversed(steps)]),
             [[Text(printable(cell)) for cell in row] for row in rows],
-            [*listed(notes), "Quality is a mean and time a geometric mean, over the trials that the runs share."],
+            [
+                *listed(notes),
+                "Quality is a mean and time a geometric mean, over the trials that the runs share, if any.",
+            ],
         )
 
     def draw(self, path: Path) -> None:
@@ -120,3 +121,9 @@ class History:
         panels[1].set_xticks(ticks, [fit(printable(self.names[k]), 26) for k in ticks], rotation=30, ha="right")
         legend(figure, dict(sorted(series.items(), key=lambda item: item[0].startswith("step: "))))
         save_figure(figure, [path])
+
+
+def _shared_mean(lines: pd.DataFrame) -> pd.Series:
+    """Over the methods that every run has, so that a new one moves nothing; or else over each run's own."""
+    shared = lines.dropna(axis=1)
+    return (lines if shared.empty else shared).mean(axis=1)

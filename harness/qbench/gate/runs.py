@@ -86,9 +86,8 @@ def _from_json(path: Path) -> Iterable[Mapping[str, Any]]:
 
 def _trial(row: Mapping[str, Any]) -> dict[str, Any]:
     trial = {field: row.get(field) for field in _NUMBERS}
-    if trial[TIME] is not None:  # other processes' use of the cores is not the trial's time
-        own = trial[TIME] - (row.get("waited_s") or 0)
-        trial[TIME] = own if own > 0 else None
+    own_time = (row.get(TIME) or 0) - (row.get("waited_s") or 0)  # without other processes' use of the cores
+    trial[TIME] = own_time if own_time > 0 else None
     if row.get("stopped_by") == "seconds":  # its time is the budget, and more evaluations are good news
         trial |= dict.fromkeys((*COSTS, TIME))
     return trial | {
