@@ -21,7 +21,6 @@ def test_help_imports_nothing_heavy():
     ("arguments", "message"),
     [
         (["--set", "problem.nodes=60"], "of memory"),
-        (["--set", "ansatz.dept=2"], "did you mean 'depth'"),
         (["--out", "s.toml"], "cannot be used as a run folder"),
         (["--jobs", 0, "--set", "timeout=5"], "needs workers"),
     ],

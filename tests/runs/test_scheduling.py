@@ -7,7 +7,7 @@ from runs.support import run_here, suite
 import qbench
 from qbench.results.record import Record
 from qbench.runner import layout
-from qbench.runner.dispatch import Item, dispatch
+from qbench.runner.dispatch import Item, Kind, Pace, dispatch
 from qbench.runner.executors import Executor
 
 GIB = 1 << 30
@@ -53,6 +53,16 @@ def test_timed_trials_take_turns(tmp_path):
     assert log.read_text() == "123231312" * 2
 
 
+def test_time_left_follows_the_sizes_still_to_come():
+    small, large, other = Kind("a", 1), Kind("a", 10), Kind("b", 5)
+    pace = Pace(Item(None, 0, kind, None) for kind in [small] * 3 + [large] * 2 + [other])
+    assert pace.work_left() is None
+    pace.add(small, 2.0)
+    assert pace.work_left() == 2 * 2 + 2 * 20 + 2
+    pace.add(large, 6.0)
+    assert pace.work_left() == 2 * 2 + 6 + 4
+
+
 class Stepping(Executor):
     """Does the first task of each batch only, and notes the memory of all that it is given at once."""
 
@@ -70,7 +80,7 @@ class Stepping(Executor):
 
 def test_every_task_runs_once_and_those_at_once_fit_in_memory():
     sizes = [1, 1, 1, 1, 9, 9, 1, 6, 6, 20, 1, 1] * 3
-    items = [Item(SimpleNamespace(threads=1, memory=size), size, size, k) for k, size in enumerate(sizes)]
+    items = [Item(SimpleNamespace(threads=1, memory=size), size, Kind(size), k) for k, size in enumerate(sizes)]
     executor, owners, rounds = Stepping(), [], []
     for finished in dispatch(items, executor, layout.Layout(4, 4, 10), None, lambda seconds: None):
         owners += [owner for owner, _ in finished]

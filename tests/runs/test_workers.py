@@ -10,6 +10,7 @@ from runs.support import TROUBLES, alive, run_here, started, stored, suite, wait
 
 import qbench
 from qbench.interfaces import Optimizer
+from qbench.runner.code import CodeHashes
 
 MIXED = suite(
     seeds=3,
@@ -30,7 +31,7 @@ def test_results_do_not_depend_on_the_workers(tmp_path):
 def test_each_trouble_fails_its_trial_alone(tmp_path, cli):
     hows = ["not", "exception", "exit", "segfault", "allocation", "killed", "hang"]
     optimizers = [{"use": "trouble", "how": hows}, {"use": "cobyla"}]
-    data = suite(timeout=3, optimizer=optimizers, problem={"use": "maxcut", "edges": [[0, 1], [1, 2]]})
+    data = suite(timeout=1.5, optimizer=optimizers, problem={"use": "maxcut", "edges": [[0, 1], [1, 2]]})
     done = cli("run", write_suite(tmp_path / "s.toml", data), "--out", "out", "--plugin", TROUBLES, "--jobs", 1)
     assert done.returncode == 1, done.stderr
     assert "2 ok, 5 failed, 1 timeout" in done.stderr
@@ -42,7 +43,7 @@ def test_each_trouble_fails_its_trial_alone(tmp_path, cli):
         "segfault": "SIGSEGV",
         "allocation": "MemoryError",
         "killed": "memory",
-        "hang": "time limit of 3 s",
+        "hang": "time limit of 1.5 s",
     }
     for how, reason in reasons.items():
         assert reason in rows[how]["reason"]
@@ -54,7 +55,8 @@ def test_each_trouble_fails_its_trial_alone(tmp_path, cli):
     assert 'raise ValueError("no luck [bold]today")' in shown.stdout
     again = cli("show", "out", rows["not"]["trial"], "--rerun", "--plugin", TROUBLES)
     assert (again.returncode, again.stdout.splitlines()[-1]) == (0, "As stored, times aside.")
-    assert cli("show", "out", "nonsense").returncode == 2
+    with pytest.raises(qbench.InputError, match="no trial 'nonsense'"):
+        results.record("nonsense")
 
 
 def test_a_crash_inside_a_batch_of_quick_trials_is_blamed_on_the_right_one(tmp_path):
@@ -67,8 +69,12 @@ def test_a_crash_inside_a_batch_of_quick_trials_is_blamed_on_the_right_one(tmp_p
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
 def test_stopping_leaves_no_process_and_a_run_that_resumes(tmp_path, how):
-    trouble = {"use": "trouble", "how": "helper" if how == signal.SIGINT else "announced_hang", "unless": "mended"}
-    write_suite(tmp_path / "my suite.toml", suite(optimizer=[{"use": "cobyla"}, trouble]))
+    trouble = {
+        "use": "trouble",
+        "how": "helper" if how == signal.SIGINT else "announced_hang",
+        "unless": str(tmp_path / "mended"),
+    }
+    path = write_suite(tmp_path / "my suite.toml", suite(optimizer=[{"use": "cobyla"}, trouble]))
     command = ["-m", "qbench", "run", "my suite.toml", "--plugin", TROUBLES, "--jobs", 1]
     options = {"start_new_session": True, "preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
     with started(tmp_path, *command, **options) as process:
@@ -79,16 +85,19 @@ def test_stopping_leaves_no_process_and_a_run_that_resumes(tmp_path, how):
         with pytest.raises(qbench.InputError, match="being written by another run"):
             run_here(suite(), folder, resume=True)
         os.killpg(process.pid, how) if how == signal.SIGINT else process.kill()
-        errors = process.communicate(timeout=30)[1]
+        errors = process.communicate(timeout=1.50)[1]
         wait_until(lambda: not alive(family), 10)
     assert stored(folder) == 1
+    (tmp_path / "mended").touch()
     if how == signal.SIGINT:
         assert process.returncode == 130
         assert "Traceback" not in errors
-        (tmp_path / "mended").touch()
         command = shlex.split(errors.splitlines()[-1].removeprefix("To continue: "))
         subprocess.run([sys.executable, "-m", *command], cwd=tmp_path, check=True, capture_output=True)
-        assert qbench.load(folder).statuses() == {"ok": 4}
+    else:
+        run_here(path, folder, plugins=[TROUBLES], resume=True)
+    assert qbench.load(folder).statuses() == {"ok": 4}
+    assert without_times(qbench.load(folder)) == without_times(run_here(path, tmp_path / "whole", plugins=[TROUBLES]))
 
 
 SCRIPT = """
@@ -119,7 +128,17 @@ def test_a_script_needs_no_guard_and_may_define_components(tmp_path):
     first = output("script.py")
     assert first.startswith("ran\nlocal [0.5, 0.5]")
     assert output("-c", "# as in a notebook, there is no file\n" + SCRIPT) == first
-    assert output("-c", SCRIPT.replace("0.25", "0.5")).startswith("ran\nlocal [1.0, 1.0]")
+
+
+def test_a_class_without_a_file_is_hashed_by_what_it_does():
+    def hashed(source):
+        scope = {"__name__": "__main__"}
+        exec(source.partition("suite =")[0], scope)
+        return CodeHashes().of(scope["Nudge"])
+
+    assert hashed(SCRIPT) == hashed("\n\ntimes = 'a global that shares only its name'\n" + SCRIPT)
+    for old, new in [("0.25", "0.5"), ("int = 1", "int = 2"), ("0 + STEP", "0 - STEP")]:
+        assert hashed(SCRIPT.replace(old, new)) != hashed(SCRIPT)
 
 
 def test_a_component_that_cannot_travel_is_refused_before_anything_runs(tmp_path):

@@ -1,5 +1,6 @@
 """The `qbench` command."""
 
+import gc
 import pkgutil
 import sys
 from importlib import import_module
@@ -32,3 +33,5 @@ def main() -> None:
     except OSError as error:  # a full disk, or a lost worker: the input was good
         print(f"error: {error}", file=sys.stderr)
         sys.exit(1)
+    finally:
+        gc.freeze()  # or Python spends a third of a second searching the libraries for garbage as it exits

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import faulthandler
+import gc
 import multiprocessing
 import os
 import signal
@@ -76,6 +77,7 @@ def run(batch: Batch) -> Outcome:
         task = _unpacker().task(batch.tasks[index])
         _use_threads(task.threads)
         task.warm_up()
+        _settle(len(sys.modules))
         allow(batch.timeout or 0)
         return task
 
@@ -93,6 +95,13 @@ def _unpacker() -> Unpacker:
     from qbench.runner.batch import Unpacker
 
     return Unpacker()
+
+
+@cache
+def _settle(modules: int) -> None:
+    """After new imports, hide what they made from the collector, whose long pauses would land on some trial's clock."""
+    gc.collect()
+    gc.freeze()
 
 
 def _use_threads(threads: int) -> None:

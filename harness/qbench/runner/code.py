@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import dis
 import hashlib
+import inspect
 import re
 import sys
 from collections.abc import Iterator
@@ -22,6 +24,7 @@ _CORE = Path(__file__).parents[1]
 _NUMERIC = ["circuit/*", "interfaces/*", "optimisation/*", "classification/*", "hashing"]
 _NUMERIC += [f"runner/{name}" for name in ("budgeted", "execute", "meter", "training")]
 _NOT_THE_AUTHORS = {"qbench", "pydantic", *sys.stdlib_module_names} - {"__main__"}
+_INSTALLED = {"site-packages", "dist-packages"}
 _IMPORT = re.compile(
     rb"""^[ \t]*from +([.\w]+) +import +(\([^)]*\)|.*)|^[ \t]*import +(.*)|import_module\(["']([\w.]+)""", re.MULTILINE
 )
@@ -87,7 +90,7 @@ class CodeHashes:
         return {self._files[path][0] for path in seen}
 
     def _imported(self, source: bytes, path: Path, root: Path, package: str) -> Iterator[Path]:
-        installed = root.name in ("site-packages", "dist-packages")
+        installed = root.name in _INSTALLED
         for match in _IMPORT.finditer(source):
             origin, members, plain, by_call = (part.decode(errors="replace") for part in match.groups(b""))
             names = [origin, *(f"{origin}.{member}" for member in re.findall(r"\w+", members))] if origin else []
@@ -112,6 +115,10 @@ def _source_file(cls: type) -> Path | None:
     if file is None or cls.__module__ == "__main__" or "<locals>" in cls.__qualname__ or not Path(file).is_file():
         return None
     return Path(file)
+
+
+def _is_the_users(module: str, file: Path) -> bool:
+    return module.partition(".")[0] not in _NOT_THE_AUTHORS and not _INSTALLED & set(file.parts) and file.is_file()
 
 
 def _hash(source: bytes) -> str:
@@ -144,8 +151,11 @@ def _contents(value: Any) -> Iterator[Any]:
         yield from (cell.cell_contents for cell in value.__closure__ or () if not isinstance(cell.cell_contents, type))
         for name in _names(value.__code__):
             named = value.__globals__.get(name)
-            if not callable(named) or getattr(named, "__module__", None) == value.__module__:
+            home = inspect.getmodule(named) if callable(named) or inspect.ismodule(named) else None
+            if home is None or home.__name__ == value.__module__:
                 yield named
+            elif (file := getattr(home, "__file__", None)) and _is_the_users(home.__name__, Path(file)):
+                yield _hash(Path(file).read_bytes())
     elif isinstance(value, type):
         yield from ((name, field.default) for name, field in getattr(value, "model_fields", {}).items())
         own = (item for item in vars(value).items() if not item[0].startswith(("__pydantic", "_abc", "model_")))
@@ -155,7 +165,8 @@ def _contents(value: Any) -> Iterator[Any]:
 
 
 def _names(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
+    """The globals that it reads."""
+    yield from (step.argval for step in dis.get_instructions(code) if step.opname == "LOAD_GLOBAL")
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
             yield from _names(constant)

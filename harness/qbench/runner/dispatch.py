@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass
 from time import perf_counter
-from typing import Any
+from typing import Any, NamedTuple
 
 from qbench.results.record import Record
 from qbench.runner.batch import BATCH_SECONDS, Failure, Outcome, Task
@@ -18,12 +18,19 @@ _MAX_BATCH = 256
 _WORTH_MORE_WORKERS = 2.0  # seconds
 
 
+class Kind(NamedTuple):
+    """Tasks of one kind take about the same time."""
+
+    method: Hashable
+    size: int = 1
+    """Roughly what their time is proportional to."""
+
+
 @dataclass(slots=True)
 class Item:
     task: Task
     memory: int
-    kind: Hashable
-    """Tasks of one kind take about the same time."""
+    kind: Kind
     owner: Any
     """Handed back with the result."""
 
@@ -36,23 +43,26 @@ class Pace:
 
     def __init__(self, items: Iterable[Item]) -> None:
         self._left = Counter(item.kind for item in items)
-        self._done: Counter[Hashable] = Counter()
-        self._seconds: dict[Hashable, float] = {}
+        self._done: Counter[Kind] = Counter()
+        self._seconds: dict[Kind, float] = {}
 
-    def add(self, kind: Hashable, seconds: float) -> None:
+    def add(self, kind: Kind, seconds: float) -> None:
         self._left[kind] -= 1
         self._done[kind] += 1
         self._seconds[kind] = self._seconds.get(kind, 0.0) + seconds
 
-    def expected(self, kind: Hashable, unknown: float) -> float:
+    def expected(self, kind: Kind, unknown: float) -> float:
         return self._seconds[kind] / self._done[kind] if kind in self._seconds else unknown
 
     def work_left(self) -> float | None:
-        """Seconds for one worker. A kind not yet seen counts as the mean of those seen."""
+        """Seconds for one worker. An unseen kind is scaled from its method's largest, or else is the mean."""
         if not self._seconds:
             return None
         mean = sum(self._seconds.values()) / self._done.total()
-        return sum(count * self.expected(kind, mean) for kind, count in self._left.items())
+        seen = sorted(self._seconds, key=lambda kind: kind.size)
+        rates = {kind.method: self.expected(kind, mean) / kind.size for kind in seen}
+        guesses = ((kind, rates[kind.method] * kind.size if kind.method in rates else mean) for kind in self._left)
+        return sum(self._left[kind] * self.expected(kind, guess) for kind, guess in guesses)
 
 
 def dispatch(

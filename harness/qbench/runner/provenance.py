@@ -30,14 +30,14 @@ def describe_run(plan: Plan, folder: Path) -> dict[str, Any]:
         "description": suite.description,
         "started": datetime.now(UTC).isoformat(timespec="milliseconds"),
         "suite": suite.data,
-        "suite_folder": os.path.relpath(Path(suite.source).parent.resolve(), folder.resolve()),
+        "suite_folder": os.path.relpath(suite.folder.resolve(), folder.resolve()),
         "analyzers": [{"use": analyzer.name} | analyzer.written() for analyzer in plan.analyzers],
         "gate": suite.gate.model_dump(),
         "planned_trials": plan.size,
         "files": {value.written: value.digest for value in options if isinstance(value, InputFile)},
         "versions": versions(),
         "machine": machine(),
-        "git": _git(Path(suite.source).parent),
+        "git": _git(suite.folder),
     }
 
 

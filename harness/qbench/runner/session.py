@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
@@ -13,7 +13,7 @@ from qbench.registry import Registry
 from qbench.results.record import Record
 from qbench.results.writer import Writer
 from qbench.runner.batch import Failure
-from qbench.runner.dispatch import Item, dispatch
+from qbench.runner.dispatch import Item, Kind, dispatch
 from qbench.runner.execute import Job, ReferenceJob
 from qbench.runner.executors import Executor, InProcess
 from qbench.runner.layout import Layout, memory_of
@@ -23,6 +23,8 @@ from qbench.runner.progress import Phase, Progress
 from qbench.runner.provenance import cpu_name
 from qbench.suite.plan import Plan
 from qbench.suite.trial import Trial
+
+_FIXED_COST = 1 << 18  # a trial's own overhead, as the bytes of state that take as long
 
 
 @dataclass
@@ -78,7 +80,7 @@ class Session:
         self._references |= self.writer.references()
         needed = {self.ledger.reference_stamp(place.trial): place.trial for place in places}
         items = [
-            Item(ReferenceJob(trial.instance), memory_of(None), trial.problem.digest, stamp)
+            Item(ReferenceJob(trial.instance), memory_of(None), Kind(trial.problem.digest), stamp)
             for stamp, trial in needed.items()
             if stamp not in self._references
         ]
@@ -115,8 +117,10 @@ def as_record(trial: Trial, result: Record | Failure) -> Record:
     return Record(row | ({"reproducible": False} if result.status == "timeout" else {}), traceback=result.traceback)
 
 
-def _kind(place: Place) -> Hashable:
-    trial = place.trial
-    if place.shape and trial.optimizer and trial.backend:
-        return trial.backend.title, trial.optimizer.component.name, place.shape.qubits, place.shape.rows.bit_length()
-    return trial.problem.digest, trial.entries[-1].component.name
+def _kind(place: Place) -> Kind:
+    trial, shape = place.trial, place.shape
+    if not (shape and trial.optimizer and trial.backend):
+        return Kind((trial.problem.digest, trial.entries[-1].component.name))
+    # Memory follows the width as the backend's work does, be it a state vector or a light cone.
+    size = _FIXED_COST + (1 << (shape.memory * shape.rows).bit_length())
+    return Kind((trial.backend.title, trial.optimizer.component.name), size)

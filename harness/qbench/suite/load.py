@@ -85,6 +85,7 @@ def _build(data: dict[str, Any], path: Path, folder: Path, registry: Registry) -
     return Suite(
         name=settings.name,
         source=str(path),
+        folder=folder,
         description=settings.description,
         seeds=_seeds(data.get("seeds", 1)),
         groups=groups,

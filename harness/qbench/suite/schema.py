@@ -6,6 +6,7 @@ import json
 from collections.abc import Container
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -78,6 +79,8 @@ class Suite:
     name: str
     source: str
     """The file, for messages."""
+    folder: Path
+    """What its paths are relative to."""
     description: str
     seeds: list[int]
     groups: list[Group]
