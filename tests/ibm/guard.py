@@ -10,9 +10,6 @@ HOST = "127.0.0.1"
 TOKEN = "s3cret-key-that-must-never-be-shown-0123456789"
 INSTANCE = "crn:v1:bluemix:public:quantum-computing:us-east:a/1:loopback::"
 
-_ADDRESS_SECOND = ("socket.connect", "socket.sendto", "socket.sendmsg")
-_LOOK_UPS = ("socket.gethostbyname", "socket.gethostbyaddr", "socket.getnameinfo")
-
 
 class Guard:
     """An audit hook that lets through one port of the loopback address, and no look-up of any name."""
@@ -21,17 +18,17 @@ class Guard:
         self.live, self.port, self.refused = False, None, []
 
     def __call__(self, event, arguments):
-        if not self.live:
+        if not self.live or not event.startswith("socket."):
             return
-        if event in _ADDRESS_SECOND:
+        if event in ("socket.connect", "socket.sendto", "socket.sendmsg"):
             target = arguments[1]
         elif event == "socket.getaddrinfo":
             target = arguments[:2]
-        elif event in _LOOK_UPS:
-            target = arguments[0]
+        elif event in ("socket.gethostbyname", "socket.gethostbyaddr", "socket.getnameinfo"):
+            target = arguments
         else:
             return
-        if event in _LOOK_UPS or self.port is None or target != (HOST, self.port):
+        if self.port is None or target != (HOST, self.port):
             self.refused.append(target)
             raise PermissionError(f"{event} to {target!r} is refused in tests")
 

@@ -54,6 +54,12 @@ def test_shots_are_fresh_within_and_between_jobs_and_repeat_with_the_seed_in_any
     np.testing.assert_array_equal(in_a_session.sample(thetas, None, 1000)[:, 0], first)
 
 
+def test_trajectories_of_one_job_share_no_seeds(monkeypatch):
+    monkeypatch.setattr("qbench_plugins.backends.aer._DENSITY_MATRIX_UP_TO", 0)
+    bits = compiled(IbmRuntime()).sample(np.repeat(QUARTER_TURN, 2, axis=0), None, 3000)[:, 0, :, 0]
+    assert abs(np.correlate(*(1 - 2.0 * bits), "full")).max() < 6 * np.sqrt(3000)
+
+
 def test_read_out_error_is_seen_in_energies_and_resilience_corrects_it():
     terms = ([("ZZ", (0, 1), 1.0), ("", (), 3.0)], [("XX", (0, 1), 2.0)], [])
     placed = {"device": "fake_lagos", "layout": [0, 1], "shots": 16384}

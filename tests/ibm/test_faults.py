@@ -29,13 +29,13 @@ def test_a_job_that_was_accepted_is_used_though_its_submission_failed(service, p
     assert (row["status"], service.statuses) == ("ok", ["Completed"] * 2)
 
 
-def test_429_backs_off(service, paid, monkeypatch):
+def test_429_backs_off_and_so_does_a_fault_while_waiting(service, paid, monkeypatch):
     pauses = []
     monkeypatch.setattr(client, "sleep", pauses.append)
-    service.faults["POST /jobs"], service.faults["GET /jobs/*"] = [429] * 3, [429]
+    service.faults["POST /jobs"], service.faults["GET /jobs/*"] = [429] * 3, [429, 501]
     (row,) = paid(optimizer=[{"use": "none"}])
     assert (row["status"], service.statuses) == ("ok", ["Completed"] * 2)
-    assert pauses == [0.25, 0.5, 1.0, 0.25]
+    assert pauses == [0.25, 0.5, 1.0, 0.25, 0.5]
 
 
 def fail_a_job(service):

@@ -32,7 +32,7 @@ def require_consent(cells: Sequence[Cell], confirm: Confirm) -> None:
         raise InputError("a real device needs a finite budget: set budget.evaluations or budget.shots")
     count = sum(len(cell.trials) for cell in cells)
     titles = dict.fromkeys(cell.trials[0].backend.title for cell in cells if cell.trials[0].backend)
-    notes = dict.fromkeys(f"On each trial, {cell.shape.note}." for cell in cells if cell.shape and cell.shape.note)
+    notes = dict.fromkeys(f"Note: {cell.shape.note}." for cell in cells if cell.shape and cell.shape.note)
     lines = [
         f"{count:,} trial{'s' * (count != 1)} will run on paid hardware: {'; '.join(titles)}.",
         f"At most {jobs:,} jobs and {shots:,} shots, final scoring included.",

@@ -75,7 +75,7 @@ class IbmRuntime(Placement, Backend):
     def footprint(self, circuit: Circuit, observables: Sequence[PauliSum], gradient: bool) -> Footprint:
         if not self.paid:
             return Footprint(self.simulator.footprint(circuit, observables, gradient).memory, "simulated here, free")
-        billed = f"a session is billed while it is open, for up to {self.max_session_s:,} s"
+        billed = f"each session is billed while it is open, for up to {self.max_session_s:,} s"
         return Footprint(0, billed if self.mode == "session" else "")
 
     def compile(self, circuit: Circuit, observables: Sequence[PauliSum], context: Context) -> Program:

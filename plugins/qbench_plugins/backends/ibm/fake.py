@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import product
 from typing import Any, Self
 
+import numpy as np
 from qiskit import QuantumCircuit
 from qiskit.transpiler import Target
 from qiskit_aer import AerSimulator
@@ -17,6 +18,8 @@ from qbench_plugins.backends.aer.noise import device_flips, device_noise
 from qbench_plugins.backends.ibm import IbmRuntime
 from qbench_plugins.backends.ibm.primitives import Fitted, Primitives, Request
 
+_SEED_SPACING = 2113  # Aer's, between the parameter sets of one run
+
 
 class FakeDevice:
     def __init__(
@@ -27,23 +30,30 @@ class FakeDevice:
         # The Estimator measures every qubit of a circuit, and the client would model all the device's for each job.
         compact, qubits = _without_idle_qubits(self.fitted.circuit)
         backend.simulator.require_room_for(len(qubits))
+        self._method = backend.simulator.method_for(len(qubits))
         simulator = _SharedSimulator(
             noise_model=_noise_model(compact, qubits, device.target),
-            method=backend.simulator.method_for(len(qubits)),
+            method=self._method,
             max_parallel_threads=context.threads,
         )
         self._mode = {"job": lambda device: device, "batch": Batch, "session": Session}[backend.mode](simulator)
         self._primitives = Primitives(backend, compact, measured)
 
     def run(self, requests: Sequence[Request]) -> list[Array]:
-        results = []
-        for request in requests:
-            job = self._primitives.submit(self._mode, request, simulator={"seed_simulator": self._context.seed()})
-            results.append(self._primitives.read(job.result(), request))
-        return results
+        return [np.concatenate([self._simulate(part) for part in self._parts(request)]) for request in requests]
 
     def close(self, failed: bool) -> None:
         """Nothing is held."""
+
+    def _parts(self, request: Request) -> list[Request]:
+        """Trajectories take one seed each, so with many shots the parameter sets of one job would share their noise."""
+        if self._method == "statevector" and request.setting is None and request.shots > _SEED_SPACING:
+            return [request._replace(angles=point[None]) for point in request.angles]
+        return [request]
+
+    def _simulate(self, request: Request) -> Array:
+        job = self._primitives.submit(self._mode, request, simulator={"seed_simulator": self._context.seed()})
+        return self._primitives.read(job.result(), request)
 
 
 class _SharedSimulator(AerSimulator):
