@@ -14,6 +14,7 @@ import qbench
 from qbench.circuit import Polynomial
 from qbench.interfaces import Context, Preparation
 from qbench.optimisation import CostTask
+from qbench_plugins.ansatze._angles import ramps
 from qbench_plugins.ansatze._fixed_angles import FIXED_ANGLES
 from qbench_plugins.ansatze.qaoa import Qaoa, QaoaBase
 from qbench_plugins.backends.statevector import Statevector
@@ -149,6 +150,16 @@ def test_the_default_start_beats_guessing_on_complete_graphs(run):
     problems = [{"use": "maxcut", "graph": "complete", "nodes": nodes} for nodes in (4, 7, 12, 16)]
     ansatz = {"use": "qaoa", "depth": [1, 2, 3]}
     assert min(row["gain_over_random"] for row in run(problem=problems, ansatz=[ansatz], optimizer=NONE)) > 0.3
+
+
+def test_the_ramp_suits_a_complete_graph_of_600_nodes():
+    size = 600
+    cost = Polynomial.from_spin_arrays(size, [(np.transpose(np.triu_indices(size, 1)), np.full(179_700, 0.5))])
+    gamma, beta = ramps(cost, 1).T
+    # Twice an edge's excess chance of being cut at depth 1, where every other node closes a triangle with it.
+    excess = np.sin(4 * beta) * np.sin(gamma) * np.cos(gamma) ** (size - 2)
+    excess -= np.sin(2 * beta) ** 2 * (1 - np.cos(2 * gamma) ** (size - 2)) / 2
+    assert excess.max() * (size - 1) > 0.8  # the gain over random
 
 
 def test_fixed_angles_are_the_published_ones(data):

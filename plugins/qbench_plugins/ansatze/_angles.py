@@ -7,6 +7,7 @@ from qbench.circuit import Array, Polynomial
 from qbench_plugins.ansatze._fixed_angles import FIXED_ANGLES
 
 _EDGES_SAMPLED = 1000
+_DENSE = 100  # above this degree a ramp's betas follow it too, or triangles would make it worse than guessing
 
 
 def effective_degree(cost: Polynomial) -> float:
@@ -44,8 +45,10 @@ def _triangles_an_edge(cost: Polynomial) -> float:
 
 def ramps(cost: Polynomial, depth: int) -> Array:
     """Six linear ramps. Their gammas follow the degree, or they would stall on dense problems."""
-    unit, x = effective_degree(cost) ** -0.5, (np.arange(depth) + 0.5) / depth
-    return np.array([[*(g * unit * x), *(b * (1 - x))] for g in (0.5, 1, 2) for b in (0.35, 0.7)])
+    degree, x = effective_degree(cost), (np.arange(depth) + 0.5) / depth
+    beta_unit = rescaled(np.ones((1, 2)), [_DENSE], cost)[0, 1] if degree > _DENSE else 1.0
+    gammas, betas = degree**-0.5 * x, beta_unit * (1 - x)
+    return np.array([[*(g * gammas), *(b * betas)] for g in (0.5, 1, 2) for b in (0.35, 0.7)])
 
 
 def random_angles(cost: Polynomial, gammas: int, betas: int, rng: np.random.Generator) -> Array:
