@@ -57,7 +57,8 @@ def test_statistics_are_pytest_benchmarks_own(results):
         assert 0 < each["extra_info"]["approximation_ratio"] <= 1
 
 
-def test_the_fixture_and_pytest_benchmark_compare(results, cli, tmp_path):
+def test_the_fixture_and_pytest_benchmark_compare(results, cli, tmp_path, monkeypatch):
+    monkeypatch.delenv("PYTEST_XDIST_WORKER", raising=False)  # or the inner pytest would time nothing
     page = (Path(__file__).parents[2] / "docs" / "ci.md").read_text("utf-8")
     (tmp_path / "test_speed.py").write_text(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1])
     options = {"cwd": tmp_path, "capture_output": True, "text": True, "check": True}
