@@ -17,8 +17,8 @@ from qbench.suite.plan import Plan, generate, make_plan
 
 def plan(suite: SuiteSource, *, plugins: Iterable[str | Path] = (), overrides: Iterable[str] = ()) -> Plan:
     """Check a suite and expand it into trials, without running any."""
-    registry = Registry(plugins)
-    return make_plan(load_suite(suite, registry, overrides), registry)
+    registry = Registry(_several(plugins))
+    return make_plan(load_suite(suite, registry, _several(overrides)), registry)
 
 
 def run(
@@ -45,8 +45,8 @@ def run(
     from qbench.report.analysis import publish
     from qbench.runner.run import Run, RunOptions
 
-    registry = Registry(plugins)
-    planned = make_plan(load_suite(suite, registry, overrides), registry)
+    registry = Registry(_several(plugins))
+    planned = make_plan(load_suite(suite, registry, _several(overrides)), registry)
     folder = None if out is None else Path(out)
     console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True) if progress else None
     options = RunOptions(folder, jobs, resume, cluster, rerun_paid, lambda text: yes, console, report)
@@ -71,7 +71,7 @@ def objective(
     problem: Any, ansatz: Any, backend: Any = "statevector", *, seed: int = 0, plugins: Iterable[str | Path] = ()
 ) -> Objective:
     """The loss that an optimizer sees, with no budget. Each argument is a name, a dict with `use`, or a component."""
-    registry = Registry(plugins)
+    registry = Registry(_several(plugins))
     problem, ansatz, backend = map(registry.create, ("problem", "ansatz", "backend"), (problem, ansatz, backend))
     for component in (problem, ansatz, backend):
         component.check()
@@ -91,3 +91,8 @@ def objective(
         raise InputError(str(error)) from None
     context = Context(stream("shots", seed, instance.stream_key), cores())
     return Objective(model, Evaluator(backend, model.circuit, model.readout.observables, context))
+
+
+def _several(values: Any) -> Iterable[Any]:
+    """One string is one value, and not its letters."""
+    return [values] if isinstance(values, str | Path) else values
