@@ -51,7 +51,7 @@ def test_results_do_not_depend_on_threads(circuit, monkeypatch):
     assert found[0].tolist() == found[1].tolist() == found[2].tolist()
 
 
-def test_threads_pause_after_a_stall(monkeypatch):
+def test_threads_bear_one_stall_and_pause_after_two(monkeypatch):
     clock, used = [0.0], []
 
     def work(count, seconds):
@@ -60,10 +60,11 @@ def test_threads_pause_after_a_stall(monkeypatch):
 
     monkeypatch.setattr(threads, "perf_counter", lambda: clock[0])
     monkeypatch.setattr(threads.Threads, "_paused_until", 0.0)
+    monkeypatch.setattr(threads.Threads, "_credit", 0.03)
     chooser = threads.Threads(4, 1000)
-    for seconds in (1e-3, 0.3e-3, 10e-3, 1e-3, 2.0, 0.3e-3):
+    for seconds in (5e-3, 1e-3, 0.3e-3, 20e-3, 20e-3, 1e-3, 2.0, 0.3e-3):
         chooser.run(1, work, seconds)
-    assert used == [1, 4, 4, 1, 1, 4]
+    assert used == [1, 1, 4, 4, 4, 1, 1, 4]
 
 
 def test_a_wide_ring_has_the_closed_form():

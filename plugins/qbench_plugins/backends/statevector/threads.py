@@ -9,32 +9,37 @@ _T = TypeVar("_T")
 
 _PAYS_FROM = 60e-6  # seconds on one thread
 _ALWAYS_FROM = 20_000_000  # rows x steps: about 20 ms, too long to try on one thread first
-_STALL = 0.5e-3  # seconds; waking a thread takes less
-_PAUSE = 30  # times the stall
+_MOST_CREDIT = 0.03  # seconds; covers starting the threads, and the odd stall on an idle machine
+_FIRST_ALONE = 2  # calls; the very first also pays for touching its memory
+_PAUSE = 30  # times the debt
 
 
 class Threads:
     """Threads wait for each other by spinning, so on a busy machine they can be a hundred times slower than one.
 
-    The first call runs on one thread, to learn its time. When a threaded call takes much longer, threads pause.
+    The first calls run on one thread, to be timed. Threads pause once they lose more than they lately saved.
     """
 
+    _credit: ClassVar[float] = _MOST_CREDIT
     _paused_until: ClassVar[float] = 0.0
 
     def __init__(self, most: int, block_work: int) -> None:
         self._most, self._block_work = most, block_work
-        self._block_time = math.inf
+        self._block_time, self._timed = math.inf, 0
 
     def run(self, blocks: int, function: Callable[..., _T], *arguments: object) -> _T:
         """Call `function(threads, *arguments)`, which works through that many blocks."""
         if self._most == 1 or blocks * self._block_work >= _ALWAYS_FROM:
             return function(self._most, *arguments)
         began, alone = perf_counter(), blocks * self._block_time
-        threaded = _PAYS_FROM <= alone < math.inf and began >= Threads._paused_until
+        threaded = alone >= _PAYS_FROM and self._timed >= _FIRST_ALONE and began >= Threads._paused_until
         result = function(self._most if threaded else 1, *arguments)
         took = perf_counter() - began
         if not threaded:
-            self._block_time = min(self._block_time, took / blocks)
-        elif took > alone + _STALL:
-            Threads._paused_until = began + took + min(1.0, _PAUSE * (took - alone))
+            self._block_time, self._timed = min(self._block_time, took / blocks), self._timed + 1
+            return result
+        credit = Threads._credit + alone - took
+        if credit < 0:
+            Threads._paused_until, credit = began + took + min(1.0, -_PAUSE * credit), 0.0
+        Threads._credit = min(credit, _MOST_CREDIT)
         return result
