@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from threadpoolctl import threadpool_limits
+
 from qbench.errors import InputError, Unsupported
 from qbench.hashing import digest, stream
 from qbench.interfaces import Context, Objective, Preparation
@@ -90,7 +92,8 @@ def objective(
     except Unsupported as error:
         raise InputError(str(error)) from None
     context = Context(stream("shots", seed, instance.stream_key), cores())
-    return Objective(model, Evaluator(backend, model.circuit, model.readout.observables, context))
+    with threadpool_limits(1, "blas"):  # or its threads would spin on, through the first evaluations
+        return Objective(model, Evaluator(backend, model.circuit, model.readout.observables, context))
 
 
 def _several(values: Any) -> Iterable[Any]:
