@@ -21,8 +21,10 @@ from qbench_plugins.backends.statevector.simulator import aligned, checked_cotan
 _MAX_QUBITS = 5
 
 
-def suits(qubits: int, observables: Sequence[PauliSum]) -> bool:
-    return qubits <= _MAX_QUBITS and not any(observable.others for observable in observables)
+def fewest_rows(qubits: int, observables: Sequence[PauliSum]) -> float:
+    """From how many rows on the matrix pays; infinite if it does not suit the circuit."""
+    suits = qubits <= _MAX_QUBITS and not any(observable.others for observable in observables)
+    return max(16, 2 << qubits) if suits else np.inf
 
 
 class MatrixSimulator:
@@ -47,12 +49,12 @@ class MatrixSimulator:
         for word, array in ((SOURCE, self._identity), (TARGET, self._matrix), (BRA, self._bra)):
             self._work.view(np.int64)[word] = array.ctypes.data
 
-        self._costs = aligned(len(observables), size)
+        self._costs = aligned(len(observables), size // 2)
         for line, observable in zip(self._costs, observables, strict=True):
-            line[places] = np.resize(observable.diagonal.diagonal(), size // 2)[amplitude]
-        self._columns = aligned(size, -(-len(observables) // LANES) * LANES)
+            line[:] = np.resize(observable.diagonal.diagonal(), size // 2)
+        self._columns = aligned(size // 2, -(-len(observables) // LANES) * LANES)
         self._columns[:] = np.pad(self._costs, ((0, -len(observables) % LANES), (0, 0))).T
-        self._spare = aligned(kernels.CHUNK, size + self._columns.shape[1])
+        self._spare = aligned(kernels.CHUNK, size + max(self._columns.shape))
         self._states = aligned(0, size)
 
     def expectations(self, thetas: Array, rows: Array) -> Array:

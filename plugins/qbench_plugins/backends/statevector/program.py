@@ -26,6 +26,7 @@ class ExactProgram(Program):
         self._circuit, self._observables, self._context = circuit, observables, context
         self._sizes = Sizes(circuit.parameters, _features_in(circuit.gates), context.threads)
         self._shape = (circuit.parameters,)
+        self._matrix_rows = matrix.fewest_rows(circuit.qubits, observables)
         if context.threads > 1:
             numba.set_num_threads(min(context.threads, numba.config.NUMBA_NUM_THREADS))
 
@@ -37,7 +38,7 @@ class ExactProgram(Program):
         """Compile now what training is likely to use, so that it counts as compilation."""
         if not self._parts:
             self._whole.plan(self._whole.is_wide(LANES if self._sizes.features else 1), result)
-        elif result == "expectations" and matrix.suits(self._circuit.qubits, self._observables):
+        elif result == "expectations" and self._matrix_rows < np.inf:
             self._matrix  # noqa: B018
         else:
             self._stages[1].plan(self._stages[1].is_wide(LANES), result)
@@ -127,8 +128,7 @@ class ExactProgram(Program):
         return matrix.MatrixSimulator(*self._parts, self._circuit.qubits, self._observables, self._sizes)
 
     def _suits_matrix(self, rows: Array) -> bool:
-        qubits = self._circuit.qubits
-        return self._can_encode(rows) and len(rows) >= max(16, 2 << qubits) and matrix.suits(qubits, self._observables)
+        return self._can_encode(rows) and len(rows) >= self._matrix_rows
 
     def _can_encode(self, rows: Array) -> bool:
         if rows.ndim != 2 or rows.shape[1] < self._sizes.features or not len(rows):

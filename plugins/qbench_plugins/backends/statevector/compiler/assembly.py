@@ -132,7 +132,7 @@ class Routine:
                 ready, waiting = ready[len(late) :], late + waiting
             count = -(-len(ready) // AT_ONCE)
             for k in range(count):
-                yield ready[k * len(ready) // count : (k + 1) * len(ready) // count]
+                yield ready[k::count]  # low bits beside high ones, so that a group's rows lie in different cache sets
             if waiting:
                 self.new_pass(waiting)
 

@@ -3,6 +3,7 @@
 All is real: a complex matrix acts as one of twice the size. Every length is a multiple of 8.
 """
 
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -13,10 +14,12 @@ from numba.extending import intrinsic
 from qbench.circuit import Array
 from qbench_plugins.backends.statevector.kernels import driver
 from qbench_plugins.backends.statevector.kernels.addresses import address_of, floats_at
+from qbench_plugins.backends.statevector.kernels.arithmetic import Complex
 from qbench_plugins.backends.statevector.kernels.driver import CODE, GIVEN_MATRIX, GIVEN_VECTOR, MATRIX, OPTIONS, VECTOR
-from qbench_plugins.backends.statevector.kernels.tracing import LANES, Pointer, Value, Variable, steps
+from qbench_plugins.backends.statevector.kernels.tracing import AVX512, LANES, Pointer, Value, Variable, steps
 
 CHUNK = 32  # rows at a time, so that they stay in the first cache
+_HEIGHT = 4 if AVX512 else 2  # rows of a tile whose sums fit the registers
 
 
 @intrinsic
@@ -30,20 +33,57 @@ def _multiply(typing: Any, c: Any, a: Any, b: Any, shape: Any, strides: Any, add
         c, a, b, shape, strides, add = (Value(builder, argument) for argument in arguments)
         rows, inner, columns = (shape.emit("extract_value", k) for k in range(3))
         down, across = (strides.emit("extract_value", k) for k in range(2))
-        for row in steps(rows, LANES):
-            for column in steps(columns, LANES):
-                places = [Pointer(c) + ((row + k) * columns + column) for k in range(LANES)]
-                totals = [Variable(add.select(place[0], 0.0)) for place in places]
-                for index in steps(inner):
-                    right = Pointer(b)[index * columns + column]
-                    for k, total in enumerate(totals):
-                        total.value += Pointer(a).load((row + k) * down + index * across).splat() * right
-                for place, total in zip(places, totals, strict=True):
-                    place[0] = total.value
+
+        def tiles(height: int, width: int) -> None:
+            for row in steps(rows, height):
+                for column in steps(columns, width):
+                    cells = list(product(range(height), range(0, width, LANES)))
+                    places = [Pointer(c) + ((row + k) * columns + column + lane) for k, lane in cells]
+                    totals = [Variable(add.select(place[0], 0.0)) for place in places]
+                    for index in steps(inner):
+                        for (k, lane), total in zip(cells, totals, strict=True):
+                            left = Pointer(a).load((row + k) * down + index * across).splat()
+                            total.value += left * Pointer(b)[index * columns + column + lane]
+                    for place, total in zip(places, totals, strict=True):
+                        place[0] = total.value
+
+        # Squarer tiles load less for each multiply-add.
+        with builder.if_else((columns & LANES).compare("==", 0).ir) as (even, odd):
+            with even:
+                tiles(_HEIGHT, 2 * LANES)
+            with odd:
+                tiles(2 * _HEIGHT, LANES)
         return context.get_dummy_value()
 
     word = types.int64
     return types.none(word, word, word, types.UniTuple(word, 3), types.UniTuple(word, 2), types.boolean), generate
+
+
+@intrinsic
+def _square(typing: Any, chances: Any, states: Any, count: Any) -> Any:
+    """The squared sizes of so many amplitudes."""
+
+    def generate(context: Any, builder: ir.IRBuilder, signature: Any, arguments: list[ir.Value]) -> Any:
+        chances, states, count = (Value(builder, argument) for argument in arguments)
+        for first in steps(count, LANES):
+            amplitudes = Complex.load(Pointer(states) + 2 * first)
+            Pointer(chances)[first] = amplitudes.dot(amplitudes)
+        return context.get_dummy_value()
+
+    return types.none(*[types.int64] * 3), generate
+
+
+@intrinsic
+def _scale(typing: Any, target: Any, states: Any, factors: Any, count: Any) -> Any:
+    """So many amplitudes, each times its real factor."""
+
+    def generate(context: Any, builder: ir.IRBuilder, signature: Any, arguments: list[ir.Value]) -> Any:
+        target, states, factors, count = (Value(builder, argument) for argument in arguments)
+        for first in steps(count, LANES):
+            Complex.load(Pointer(states) + 2 * first).scaled(Pointer(factors)[first]).store(Pointer(target) + 2 * first)
+        return context.get_dummy_value()
+
+    return types.none(*[types.int64] * 4), generate
 
 
 @njit((CODE, VECTOR, GIVEN_VECTOR, MATRIX, MATRIX, MATRIX, MATRIX, MATRIX, MATRIX), **OPTIONS)
@@ -58,18 +98,17 @@ def expectations(
     spare: Array,
     out: Array,
 ) -> None:
-    """Run the routine that stores `matrix`; then states = starts matrix, and out = states^2 costs."""
+    """Run the routine that stores `matrix`; then states = starts matrix, and out = |states|^2 costs."""
     driver.run_forward(code, work, theta, 1)
-    (inner, size), padded, count = matrix.shape, costs.shape[1], out.shape[1]
+    (inner, size), (amplitudes, padded), count = matrix.shape, costs.shape, out.shape[1]
     squares = address_of(spare)
     values = squares + 8 * CHUNK * size
     for first in range(0, len(starts), CHUNK):
         rows, state = min(CHUNK, len(starts) - first), address_of(states) + 8 * first * size
         start = address_of(starts) + 8 * first * inner
         _multiply(state, start, address_of(matrix), (rows, inner, size), (inner, np.int64(1)), False)
-        for k in range(rows * size):
-            floats_at(squares)[k] = floats_at(state)[k] * floats_at(state)[k]
-        _multiply(values, squares, address_of(costs), (rows, size, padded), (size, np.int64(1)), False)
+        _square(squares, state, rows * amplitudes)
+        _multiply(values, squares, address_of(costs), (rows, amplitudes, padded), (amplitudes, np.int64(1)), False)
         for row in range(min(rows, len(out) - first)):
             for k in range(count):
                 floats_at(address_of(out))[(first + row) * count + k] = floats_at(values)[row * padded + k]
@@ -88,12 +127,12 @@ def gradient(
     weights: Array,
 ) -> Array:
     """bra = starts^T (states x weights costs), which the adjoint routine then loads. Pad `weights` with zeros."""
-    (inner, size), count, weighted = bra.shape, len(costs), address_of(spare)
+    (inner, size), (count, amplitudes), weighted = bra.shape, costs.shape, address_of(spare)
+    factors = weighted + 8 * CHUNK * size
     for first in range(0, len(starts), CHUNK):
         rows, state = min(CHUNK, len(starts) - first), address_of(states) + 8 * first * size
         start, weight = address_of(starts) + 8 * first * inner, address_of(weights) + 8 * first * count
-        _multiply(weighted, weight, address_of(costs), (rows, count, size), (count, np.int64(1)), False)
-        for k in range(rows * size):
-            floats_at(weighted)[k] *= floats_at(state)[k]
+        _multiply(factors, weight, address_of(costs), (rows, count, amplitudes), (count, np.int64(1)), False)
+        _scale(weighted, state, factors, rows * amplitudes)
         _multiply(address_of(bra), start, weighted, (inner, rows, size), (np.int64(1), inner), first > 0)
     return driver.run_backward(code, work, parameters, 1)
