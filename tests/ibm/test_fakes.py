@@ -5,6 +5,7 @@ import pytest
 from ibm import loopback
 from ibm.guard import TOKEN
 from ibm.loopback import TRIANGLE
+from qiskit_ibm_runtime.fake_provider import FakeLagosV2
 
 import qbench
 from qbench.circuit import Circuit, PauliSum, parameter
@@ -71,6 +72,9 @@ def test_read_out_error_is_seen_in_energies_and_resilience_corrects_it():
     assert raw[0] > 2.4 and raw[1] < 1.2
     # The client divides by exp(-2 p) for a flip of chance p, not by 1 - 2 p: of errors this large, a quarter is left.
     assert (abs(corrected - [2, 2, 0]) <= 0.4 * abs(raw - [2, 2, 0]) + 1e-9).all()
+    flips = np.array([FakeLagosV2().target["measure"][qubit,].error for qubit in (0, 1)])
+    kept = np.prod((1 - 2 * flips) / np.exp(-2 * flips))
+    np.testing.assert_allclose(corrected, [3 - kept, 2 * kept, 0], atol=0.1)  # four standard errors of 2 XX
 
 
 def test_on_a_fake_the_speed_up_follows_from_the_counted_jobs(tmp_path):
