@@ -106,9 +106,8 @@ def entry_title(row: Mapping[str, Any], kind: str) -> str:
 
 
 def budget_title(row: Mapping[str, Any]) -> str:
-    limits = [
-        f"{row[f'budget.{unit}']:,} {unit}" for unit in ("evaluations", "shots", "seconds") if row.get(f"budget.{unit}")
-    ]
+    amounts = {unit: row.get(f"budget.{unit}") or 0 for unit in ("evaluations", "shots", "seconds")}
+    limits = [f"{amount:,.15g} {unit}" for unit, amount in amounts.items() if amount > 0]  # a frame has NaN for none
     return ", ".join(limits + ["adjoint gradients"] * (row.get("budget.gradient") == "adjoint")) or "no budget"
 
 

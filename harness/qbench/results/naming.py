@@ -10,6 +10,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from qbench.results.export import budget_title
+
 CIRCUIT_KINDS = ("ansatz", "optimizer", "backend")
 SEPARATOR = " / "
 
@@ -45,8 +47,8 @@ def entry_names(rows: pd.DataFrame, kind: str) -> pd.Series:
         own, distinct = pd.factorize(values, use_na_sentinel=False)
         codes = pd.factorize(codes * len(distinct) + own)[0]
     firsts = rows[columns].iloc[np.unique(codes, return_index=True)[1]].to_numpy(object)
-    entries = [_entry(dict(zip(columns, row, strict=True))) for row in firsts]
-    names = [_budget_name(entry) for entry in entries] if kind == "budget" else _names(entries)
+    entries = [dict(zip(columns, row, strict=True)) for row in firsts]
+    names = list(map(budget_title, entries)) if kind == "budget" else _names(list(map(_entry, entries)))
     return pd.Series(np.array(names, object)[codes], rows.index, name=kind, dtype=str)
 
 
@@ -59,7 +61,7 @@ def shared_settings(rows: pd.DataFrame) -> str:
         if len(names) == 1:
             title = names[0] if kind == "budget" else circuits[f"{kind}.title"].iloc[0]
             if title != "no budget" and (kind != "ansatz" or title != names[0]):
-                shared.append(title if kind != "budget" else f"a budget of {title}")
+                shared.append(f"a budget of {title}" if kind == "budget" and title[0].isdigit() else title)
     return ", ".join(shared)
 
 
@@ -122,8 +124,3 @@ def _names(entries: Sequence[Mapping[str, str]]) -> list[str]:
         for k in twins:
             names[k] = name(entries[k], differing)
     return names
-
-
-def _budget_name(budget: Mapping[str, str]) -> str:
-    limits = [f"{budget[limit]} {limit}" for limit in ("evaluations", "shots", "seconds") if limit in budget]
-    return ", ".join(limits + ["adjoint gradients"] * (budget.get("gradient") == "adjoint")) or "no budget"

@@ -66,7 +66,7 @@ def _gaps(first: Sample, second: Sample) -> pd.Series:
 
 def _finding(subject: str, reference: str, frame: pd.DataFrame) -> Finding:
     verdicts = shown.by_verdict(frame.set_index("backend")["verdict"].to_dict())
-    text = f"{subject} after training, against {reference}, {verdicts}."
+    text = f"{subject} compared with {reference} after training, {verdicts}."
     if _GAP in frame:
         gaps = [f"{gap:.1g} on {name}" for name, gap in frame[["backend", _GAP]].dropna().to_numpy()]
         text += f" At the same angles the loss differs by at most {shown.listed(gaps, 4, ', ')}."
