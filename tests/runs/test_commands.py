@@ -74,3 +74,11 @@ def test_an_ansatz_that_raises_fails_its_own_trials_and_plan_says_so(tmp_path):
     data = suite(ansatz=[Broken(), "qaoa"])
     assert "KeyError: 'gate'" in qbench.plan(data).faults[0]
     assert run_here(data, tmp_path).statuses() == {"ok": 2, "failed": 2}
+
+
+def test_a_reader_that_leaves_stops_neither_the_run_nor_its_report(tmp_path):
+    command = [sys.executable, "-m", "qbench", "run", write_suite(tmp_path / "s.toml", suite()), "--out", "out"]
+    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as process:
+        process.stdout.close()
+    assert process.returncode == 0
+    assert (tmp_path / "out" / "report.html").is_file()
