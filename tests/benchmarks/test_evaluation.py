@@ -26,7 +26,7 @@ VQE = {"use": "real-amplitudes", "depth": 3, "entanglement": "linear"}
 DIGITS = {"use": "classification", "dataset": "digits", "classes": [0, 1, 2, 3], "components": 16}
 
 WORK = {
-    **{f"qaoa-{n}": Work(graph("regular", n, degree=3), QAOA) for n in (10, 16, 20, 24)},
+    **{f"qaoa-{n}": Work(graph("regular", n, degree=3), QAOA) for n in (10, 14, 16, 20, 24)},
     "weighted-18": Work(graph("complete", 18, weights="uniform"), QAOA),
     **{f"qaoa-gradient-{n}": Work(graph("regular", n, degree=3), QAOA, gradient=True) for n in (10, 16, 20)},
     **{f"mixer-batch-{n}": Work(graph("complete", n), MIXER, batch=100) for n in (4, 10, 15)},
