@@ -42,15 +42,14 @@ def run(
     The arguments are those of `qbench run`; `jobs=0` runs the trials in this process, where a debugger reaches them.
     A trial that fails raises nothing: its row has the reason.
     """
-    from rich.console import Console
-
+    from qbench.console import messages
     from qbench.report.analysis import publish
     from qbench.runner.run import Run, RunOptions
 
     registry = Registry(_several(plugins))
     planned = make_plan(load_suite(suite, registry, _several(overrides)), registry)
     folder = None if out is None else Path(out)
-    console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True) if progress else None
+    console = messages() if progress else None
     options = RunOptions(folder, jobs, resume, cluster, rerun_paid, lambda text: yes, console, report)
     running = Run(planned, registry, options)
     try:

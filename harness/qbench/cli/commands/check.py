@@ -26,7 +26,7 @@ def check(
     from rich.text import Text
 
     from qbench import testing
-    from qbench.cli.console import output
+    from qbench.console import output
     from qbench.registry import Registry
     from qbench.suite.overrides import parse_value
 

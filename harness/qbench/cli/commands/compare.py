@@ -60,7 +60,7 @@ def history(
     plugins: PluginFiles = None,
 ) -> None:
     """Show the trend of quality and time over runs, and mark its steps."""
-    from qbench.cli.console import messages
+    from qbench.console import messages
     from qbench.gate import read_run
     from qbench.gate.history import History
 
@@ -76,7 +76,7 @@ def history(
 
 
 def _print(account: "Account", form: str) -> None:
-    from qbench.cli.console import output
+    from qbench.console import output
 
     if form == "markdown":
         print(account.markdown(), end="")

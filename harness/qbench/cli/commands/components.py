@@ -21,7 +21,7 @@ def list_components(
     from rich.table import Column, Table
 
     from qbench.authoring.catalogue import summary
-    from qbench.cli.console import output
+    from qbench.console import output
     from qbench.registry import PLURALS, Registry
     from qbench.suite.read import bundled_suites, read_toml
 
@@ -57,7 +57,7 @@ def describe(
     from rich.text import Text
 
     from qbench.authoring import catalogue
-    from qbench.cli.console import output
+    from qbench.console import output
     from qbench.registry import Registry
     from qbench.suite.read import bundled_suites, locate
 

@@ -11,8 +11,8 @@ def register(app: typer.Typer) -> None:
 
 def plan(suite: SuiteArgument, overrides: Overrides = None, plugins: PluginFiles = None) -> None:
     """Check a suite and show what it would run; run nothing."""
-    from qbench.cli.console import messages, output
     from qbench.cli.plan_table import show_plan
+    from qbench.console import messages, output
     from qbench.registry import Registry
     from qbench.suite.load import load_suite
     from qbench.suite.plan import make_plan

@@ -20,7 +20,7 @@ def report(
     plugins: PluginFiles = None,
 ) -> None:
     """Analyse a stored run again and write its report; no circuit is run."""
-    from qbench.cli.console import messages, output
+    from qbench.console import messages, output
     from qbench.registry import Registry
     from qbench.report.analysis import publish
     from qbench.report.choice import analyzers_in, stored_analyzers

@@ -28,7 +28,7 @@ def run(
     plugins: PluginFiles = None,
 ) -> None:
     """Run a suite, print the comparison and write a report."""
-    from qbench.cli.console import messages, output
+    from qbench.console import messages, output
     from qbench.registry import Registry
     from qbench.report.analysis import publish
     from qbench.results.record import FAILURES

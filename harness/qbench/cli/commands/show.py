@@ -27,7 +27,7 @@ def show(
     plugins: PluginFiles = None,
 ) -> None:
     """Show one trial's row, arrays and traceback."""
-    from qbench.cli.console import output
+    from qbench.console import output
     from qbench.results import Results
     from qbench.results.record import FAILURES
 
